@@ -1,0 +1,28 @@
+"""Hands the folders that ./bazelw found to the build."""
+
+_BUILD = """
+cc_library(
+    name = "cuda_headers",
+    hdrs = glob(["cuda/*.h", "cuda/crt/*"], allow_empty = True),
+    includes = ["cuda"],
+    visibility = ["//visibility:public"],
+)
+"""
+
+def _build_env_impl(ctx):
+    prefix = ctx.getenv("VMAFD_PREFIX") or fail("run Bazel through ./bazelw")
+    cuda = ctx.getenv("VMAFD_CUDA_HOME") or ""
+    libs = [f.basename for f in ctx.path(prefix + "/lib").readdir()]
+    absl = [n[3:-3] for n in libs if n.startswith("libabsl_") and n.endswith(".so")]
+    if cuda:
+        ctx.symlink(cuda + "/targets/x86_64-linux/include", "cuda")
+    ctx.file("BUILD.bazel", _BUILD)
+    ctx.file("defs.bzl", "PREFIX = %r\nCUDA_HOME = %r\nABSL_LIBS = %r\n" % (prefix, cuda, sorted(absl)))
+
+build_env = repository_rule(_build_env_impl)
+
+def _stub_impl(ctx):
+    ctx.file(ctx.attr.bzl, "".join(["def %s(name, **_): native.filegroup(name = name)\n" % m for m in ctx.attr.macros]))
+    ctx.file(ctx.path(ctx.attr.bzl).dirname.get_child("BUILD.bazel"), "")
+
+stub = repository_rule(_stub_impl, attrs = {"bzl": attr.string(), "macros": attr.string_list()})
