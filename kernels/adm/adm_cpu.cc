@@ -1,0 +1,478 @@
+// ADM on the CPU: adm_math.h in vectors. A task streams the rows of one tile through every stage,
+// so that all it holds stays in the first-level cache.
+
+#include <algorithm>
+
+#include "kernels/adm/adm_kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/adm/adm_cpu.cc"
+#include "hwy/foreach_target.h"
+// Per-target headers follow foreach_target.h.
+#include "kernels/common/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace vmafd::adm::HWY_NAMESPACE {
+namespace {
+
+using namespace vmafd::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
+
+// With a neighbour on each side, a tile is a whole number of vectors.
+constexpr int kTileWidth = 286;
+// One row of a tile from its left neighbour on, with room for vectors that reach past its end.
+struct HWY_ALIGN_MAX Line {
+  int32_t at[kTileWidth + 2 + 48];
+
+  HWY_INLINE I32 Load(int i) const { return hn::LoadU(kI32, at + i); }
+  HWY_INLINE void Store(int i, I32 values) { hn::StoreU(values, kI32, at + i); }
+};
+
+struct Coefficients {
+  Line approximation;
+  Line detail[kBands];
+};
+
+// A wavelet filter over two pairs of 16-bit values.
+HWY_INLINE I32 FilterPairs(bool high, I16 first, I16 second, int shift) {
+  I32 sum = hn::Set(kI32, (1 << shift) >> 1);
+  sum = AddPairProducts(sum, first, WeightPair(Tap(high, 0), Tap(high, 1)));
+  sum = AddPairProducts(sum, second, WeightPair(Tap(high, 2), Tap(high, 3)));
+  return hn::ShiftRightSame(sum, shift);
+}
+
+template <int kShift>
+HWY_INLINE I32 FilterWide(bool high, const I32 (&in)[4]) {
+  I64 even = hn::Set(kI64, 1 << (kShift - 1));
+  I64 odd = even;
+  HWY_UNROLL(4)
+  for (int k = 0; k < 4; ++k) {
+    even = hn::Add(even, hn::MulEven(in[k], hn::Set(kI32, Tap(high, k))));
+    odd = hn::Add(odd, hn::MulEven(hn::DupOdd(in[k]), hn::Set(kI32, Tap(high, k))));
+  }
+  return JoinShifted<kShift>(even, odd);
+}
+
+// Transforms `count` columns of one row, from `column` on.
+template <typename T, int kScale>
+void TransformRow(const Arguments& arguments, const T* plane, int row, int column, int count,
+                  Coefficients& out) {
+  const Axis x = arguments.geometry.x;
+  const T* rows[4];
+  for (int k = 0; k < 4; ++k) {
+    rows[k] =
+        plane + static_cast<size_t>(arguments.geometry.y.Input(2 * row - 1 + k)) * x.input_size;
+  }
+  const auto load = [&](auto tag, int k, int at) HWY_ATTR {
+    return LoadInRow(tag, rows[k], at, x.written.begin, x.written.end,
+                     [&x](int i) { return x.Input(i); });
+  };
+  // The vertical pass, low and high, of each coefficient's first and second input column. At scale
+  // 0 the two fit one lane.
+  Line lines[2][2];
+  const int shift = VerticalShift(kScale, sizeof(T) == 1 ? 8 : arguments.depth);
+  const int whole = DivideUp(count, kLanes) * kLanes;
+  for (int i = 0; i <= whole; i += kLanes) {
+    const int at = 2 * (column + i) - 1;
+    I32 sums[2][2];
+    if (i > count) {
+      // No coefficient that is used reads these.
+      sums[0][0] = sums[0][1] = sums[1][0] = sums[1][1] = hn::Zero(kI32);
+    } else if constexpr (kScale <= 1) {
+      const I16 centre = hn::BitCast(kI16, hn::Set(kU16, (1 << shift) >> 1));
+      I16 in[4];
+      HWY_UNROLL(4)
+      for (int k = 0; k < 4; ++k) in[k] = hn::Sub(load(kI16, k, at), centre);
+      HWY_UNROLL(2)
+      for (int high = 0; high < 2; ++high) {
+        sums[high][0] = FilterPairs(high, hn::InterleaveEven(kI16, in[0], in[1]),
+                                    hn::InterleaveEven(kI16, in[2], in[3]), shift);
+        sums[high][1] = FilterPairs(high, hn::InterleaveOdd(kI16, in[0], in[1]),
+                                    hn::InterleaveOdd(kI16, in[2], in[3]), shift);
+      }
+    } else {
+      I32 in[2][4];
+      HWY_UNROLL(8)
+      for (int k = 0; k < 8; ++k) in[k / 4][k % 4] = load(kI32, k % 4, at + k / 4 * kLanes);
+      HWY_UNROLL(2)
+      for (int high = 0; high < 2; ++high) {
+        const I32 lower = FilterWide<16>(high, in[0]);
+        const I32 upper = FilterWide<16>(high, in[1]);
+        sums[high][0] = hn::ConcatEven(kI32, upper, lower);
+        sums[high][1] = hn::ConcatOdd(kI32, upper, lower);
+      }
+    }
+    HWY_UNROLL(2)
+    for (int high = 0; high < 2; ++high) {
+      if constexpr (kScale == 0) {
+        const I16 pairs = hn::InterleaveEven(kI16, hn::BitCast(kI16, sums[high][0]),
+                                             hn::BitCast(kI16, sums[high][1]));
+        lines[high][0].Store(i, hn::BitCast(kI32, pairs));
+      } else {
+        lines[high][0].Store(i, sums[high][0]);
+        lines[high][1].Store(i, sums[high][1]);
+      }
+    }
+  }
+  for (int i = 0; i < count; i += kLanes) {
+    const auto across = [&](const Line(&line)[2], bool high) HWY_ATTR {
+      if constexpr (kScale == 0) {
+        return FilterPairs(high, hn::BitCast(kI16, line[0].Load(i)),
+                           hn::BitCast(kI16, line[0].Load(i + 1)), HorizontalShift(kScale));
+      } else {
+        return FilterWide<HorizontalShift(kScale)>(
+            high, {line[0].Load(i), line[1].Load(i), line[0].Load(i + 1), line[1].Load(i + 1)});
+      }
+    };
+    out.approximation.Store(i, across(lines[0], false));
+    out.detail[0].Store(i, across(lines[1], false));
+    out.detail[1].Store(i, across(lines[0], true));
+    out.detail[2].Store(i, across(lines[1], true));
+  }
+}
+
+template <typename Output>
+void WriteApproximation(const Line& line, int count, Output* out) {
+  const hn::Rebind<Output, TagI32> tag;
+  for (int i = 0; i < count; i += kLanes) {
+    if constexpr (sizeof(Output) == 2) {
+      hn::StoreN(hn::DemoteTo(tag, line.Load(1 + i)), tag, out + i, count - i);
+    } else {
+      hn::StoreN(line.Load(1 + i), tag, out + i, count - i);
+    }
+  }
+}
+
+// SameDirection for each lane. Floats decide, unless they are too close to the boundary to tell.
+HWY_INLINE Mask32 SameDirections(const Coefficients& o, const Coefficients& t, int i) {
+  const auto dot = [i](const Coefficients& a, const Coefficients& b) HWY_ATTR {
+    const auto product = [&](int band) HWY_ATTR {
+      return hn::Mul(hn::ConvertTo(kF32, a.detail[band].Load(i)),
+                     hn::ConvertTo(kF32, b.detail[band].Load(i)));
+    };
+    return hn::Add(product(0), product(1));
+  };
+  const F32 p = dot(o, t);
+  const F32 bound = hn::Mul(hn::Mul(dot(o, o), hn::Set(kF32, kCosSquaredOfOneDegree)), dot(t, t));
+  const F32 margin = hn::Sub(hn::Mul(p, hn::Abs(p)), bound);
+  // The roundings on both sides come to less than 32 parts in 2^24.
+  if (HWY_LIKELY(
+          hn::AllFalse(kF32, hn::Lt(hn::Abs(margin), hn::Mul(bound, hn::Set(kF32, 0x1p-18f)))))) {
+    return hn::RebindMask(kI32, hn::Ge(margin, hn::Zero(kF32)));
+  }
+  int32_t exact[kLanes];
+  for (int lane = 0; lane < kLanes; ++lane) {
+    exact[lane] = -SameDirection<int64_t>(o.detail[0].at[i + lane], o.detail[1].at[i + lane],
+                                          t.detail[0].at[i + lane], t.detail[1].at[i + lane]);
+  }
+  return hn::MaskFromVec(hn::LoadU(kI32, exact));
+}
+
+// 2^30 / divisor, for divisors from 1 to 32768: an estimate, corrected by its small remainder.
+HWY_INLINE I32 Inverses(I32 divisor) {
+  const F32 inverse = hn::Div(hn::Set(kF32, 1), hn::ConvertTo(kF32, divisor));
+  const I32 estimate = hn::ConvertInRangeTo(kI32, hn::Mul(inverse, hn::Set(kF32, 0x1p30f)));
+  const I32 remainder = hn::Sub(hn::Set(kI32, 1 << 30), hn::Mul(estimate, divisor));
+  const F32 missing =
+      hn::Mul(hn::Add(hn::ConvertTo(kF32, remainder), hn::Set(kF32, 0.5f)), inverse);
+  return hn::Add(estimate, hn::ConvertInRangeTo(kI32, hn::Floor(missing)));
+}
+
+template <int kShift>
+HWY_INLINE I32 RoundShifts(I32 x) {
+  return hn::ShiftRight<kShift>(hn::Add(x, hn::Set(kI32, 1 << (kShift - 1))));
+}
+
+template <int kScale>
+HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned, double gain_limit) {
+  const I32 one = hn::Set(kI32, 1);
+  const I32 size = hn::Abs(o);
+  const I32 along = hn::Max(hn::IfNegativeThenNegOrUndefIfZero(o, t), hn::Zero(kI32));
+  const I32 cap = hn::Set(kI32, 32768);
+  I32 restored;
+  if constexpr (kScale == 0) {
+    const I32 product = hn::Mul(Inverses(hn::Max(size, one)), hn::Min(along, hn::Add(size, one)));
+    const U32 ratio =
+        hn::ShiftRight<15>(hn::Add(hn::BitCast(kU32, product), hn::Set(kU32, 1 << 14)));
+    restored = RoundShifts<15>(hn::Mul(hn::Min(hn::BitCast(kI32, ratio), cap), o));
+  } else {
+    // The exponent of the bits beyond 15, which a float holds exactly.
+    const I32 exponent =
+        hn::ShiftRight<23>(hn::BitCast(kI32, hn::ConvertTo(kF32, hn::ShiftRight<15>(size))));
+    const I32 excess = hn::Max(hn::Sub(exponent, hn::Set(kI32, 126)), hn::Zero(kI32));
+    const I32 divisor = hn::Shr(hn::Add(size, hn::ShiftRight<1>(hn::Shl(one, excess))), excess);
+    const U32 capped = hn::Min(hn::BitCast(kU32, along), hn::BitCast(kU32, hn::Add(size, size)));
+    const U32 scaled = hn::Shl(capped, hn::BitCast(kU32, hn::Sub(hn::Set(kI32, 16), excess)));
+    const I32 ratio = MulShift<31>(hn::BitCast(kU32, Inverses(hn::Max(divisor, one))), scaled);
+    restored = MulShift<15>(hn::Min(ratio, cap), o);
+  }
+  if (!any_aligned) return restored;
+  Doubles gained = ToDoubles(hn::Abs(restored));
+  const Doubles most = ToDoubles(along);
+  for (int half = 0; half < 2; ++half) {
+    gained.half[half] =
+        hn::Min(hn::Mul(gained.half[half], hn::Set(kF64, gain_limit)), most.half[half]);
+  }
+  return hn::IfThenElse(
+      aligned, hn::IfNegativeThenNegOrUndefIfZero(o, Truncate(gained.half[0], gained.half[1])),
+      restored);
+}
+
+struct WeightedLanes {
+  I32 signal;
+  I32 neighbour;
+  I32 centre;
+};
+
+template <int kScale>
+HWY_INLINE WeightedLanes WeighLanes(I32 z, uint32_t multiplier, int band) {
+  const I32 factor = hn::BitCast(kI32, hn::Set(kU32, multiplier));
+  if constexpr (kScale == 0) {
+    // RoundShift, wrapped to 16 bits.
+    const auto narrow = [](I32 x, int shift) HWY_ATTR {
+      const I32 rounded = hn::Add(x, hn::Set(kI32, 1 << (shift - 1)));
+      return hn::ShiftRight<16>(hn::ShiftLeftSame(rounded, 16 - shift));
+    };
+    const I32 product = hn::Mul(z, factor);
+    const I32 c =
+        hn::Abs(band == kDiagonal ? hn::ShiftRight<17>(hn::Add(product, hn::Set(kI32, 65535)))
+                                  : narrow(product, 15));
+    static_assert(kCentreFactor0 == 2 * kNeighbourFactor0);
+    const I32 share = hn::Mul(c, hn::Set(kI32, kNeighbourFactor0));
+    return {hn::Abs(product), narrow(share, 12), narrow(share, 11)};
+  } else {
+    I32 product = MulShift<28>(z, factor);
+    // The multiplication read the multiplier as signed.
+    if (multiplier >> 31 != 0) product = hn::Add(product, hn::ShiftLeft<4>(z));
+    const U32 c = hn::BitCast(kU32, hn::Abs(product));
+    return {hn::BitCast(kI32, c), MulShift<32>(c, hn::Set(kU32, kNeighbourFactor), INT32_MIN),
+            MulShift<32>(c, hn::Set(kU32, kCentreFactor), INT32_MIN)};
+  }
+}
+
+// One role of a row: a signal, and the masker that goes with it.
+struct Masking {
+  Line signal[kBands];
+  Line neighbour;
+  // What the centre has beyond its share of the 3x3 sum of `neighbour`.
+  Line centre_extra;
+};
+
+template <int kScale, int kRoles>
+void DecoupleRow(const Arguments& arguments, const Coefficients& o, const Coefficients& t,
+                 Range columns, Masking (&out)[kRoles]) {
+  const double gain_limit = arguments.variant.gain_limit;
+  const uint32_t multipliers[kBands] = {arguments.multiplier(0), arguments.multiplier(1),
+                                        arguments.multiplier(2)};
+  // The restored parts come first, in a loop short enough for their long chains to overlap.
+  Line restored[kBands];
+  for (int i = columns.begin; i < columns.end; i += kLanes) {
+    const Mask32 aligned = SameDirections(o, t, i);
+    const bool any_aligned = !hn::AllFalse(kI32, aligned);
+    HWY_UNROLL(3)
+    for (int band = 0; band < kBands; ++band) {
+      restored[band].Store(i, RestoredParts<kScale>(o.detail[band].Load(i), t.detail[band].Load(i),
+                                                    aligned, any_aligned, gain_limit));
+    }
+  }
+  for (int i = columns.begin; i < columns.end; i += kLanes) {
+    I32 neighbours[2] = {hn::Zero(kI32), hn::Zero(kI32)};
+    I32 centres[2] = {hn::Zero(kI32), hn::Zero(kI32)};
+    HWY_UNROLL(3)
+    for (int band = 0; band < kBands; ++band) {
+      const I32 r = restored[band].Load(i);
+      const WeightedLanes parts[2] = {
+          WeighLanes<kScale>(r, multipliers[band], band),
+          WeighLanes<kScale>(hn::Sub(t.detail[band].Load(i), r), multipliers[band], band)};
+      HWY_UNROLL(2)
+      for (int role = 0; role < kRoles; ++role) {
+        out[role].signal[band].Store(i, parts[role].signal);
+        neighbours[role] = hn::Add(neighbours[role], parts[1 - role].neighbour);
+        centres[role] = hn::Add(centres[role], parts[1 - role].centre);
+      }
+    }
+    HWY_UNROLL(2)
+    for (int role = 0; role < kRoles; ++role) {
+      out[role].neighbour.Store(i, neighbours[role]);
+      out[role].centre_extra.Store(i, hn::Sub(centres[role], neighbours[role]));
+    }
+  }
+}
+
+// Adds RoundShift(square * x, shift) of every lane.
+HWY_INLINE I64 AddCubes(I64 sum, I32 square, I32 x, int shift) {
+  const I64 half = hn::Set(kI64, (int64_t{1} << shift) >> 1);
+  sum = hn::Add(sum, hn::ShiftRightSame(hn::Add(hn::MulEven(square, x), half), shift));
+  return hn::Add(sum, hn::ShiftRightSame(hn::Add(hn::MulOdd(square, x), half), shift));
+}
+
+HWY_INLINE I32 FirstLanes(I32 values, int count) {
+  return count >= kLanes ? values : hn::IfThenElseZero(hn::FirstN(kI32, count), values);
+}
+
+template <int kScale>
+void AddMaskedRow(const Geometry& geometry, const Masking& above, const Masking& here,
+                  const Masking& below, Range columns, int64_t* cells) {
+  Line sums;
+  for (int i = columns.begin - 1; i < columns.end + 1; i += kLanes) {
+    sums.Store(i, hn::Add(hn::Add(above.neighbour.Load(i), below.neighbour.Load(i)),
+                          here.neighbour.Load(i)));
+  }
+  I64 totals[kBands] = {hn::Zero(kI64), hn::Zero(kI64), hn::Zero(kI64)};
+  for (int i = columns.begin; i < columns.end; i += kLanes) {
+    const I32 threshold = hn::Add(hn::Add(sums.Load(i - 1), sums.Load(i)),
+                                  hn::Add(sums.Load(i + 1), here.centre_extra.Load(i)));
+    const auto add = [&]<int kBand>() HWY_ATTR {
+      const I32 excess = hn::Sub(here.signal[kBand].Load(i),
+                                 hn::ShiftLeft<ThresholdShift(kScale, kBand)>(threshold));
+      const I32 x = FirstLanes(hn::Max(excess, hn::Zero(kI32)), columns.end - i);
+      totals[kBand] = AddCubes(totals[kBand], MulShift<SquareShift(kScale, kBand)>(x, x), x,
+                               geometry.cube_shift[kBand]);
+    };
+    add.template operator()<0>();
+    add.template operator()<1>();
+    add.template operator()<2>();
+  }
+  for (int band = 0; band < kBands; ++band) {
+    AddToSum(cells[band], Total(hn::BitCast(kU64, totals[band])));
+  }
+}
+
+template <int kScale>
+void AddReferenceRow(const Geometry& geometry, const Coefficients& o, Range columns,
+                     int64_t* cells) {
+  for (int band = 0; band < kBands; ++band) {
+    I64 total = hn::Zero(kI64);
+    for (int i = columns.begin; i < columns.end; i += kLanes) {
+      const I32 u = FirstLanes(hn::Abs(o.detail[band].Load(i)), columns.end - i);
+      if constexpr (kScale == 0) {
+        const I32 square = hn::Mul(u, u);
+        total = hn::Add(total, hn::Add(hn::MulEven(square, u), hn::MulOdd(square, u)));
+      } else {
+        const I32 square = MulShift<ReferenceSquareShift(kScale)>(u, u, 0);
+        total =
+            AddCubes(total, hn::Add(square, hn::Set(kI32, 1)), u, geometry.reference_cube_shift);
+      }
+    }
+    AddToSum(cells[band], Total(hn::BitCast(kU64, total)));
+  }
+}
+
+struct Launch {
+  Arguments arguments;
+  int tile_height;
+};
+
+template <typename T, int kScale, int kRoles>
+void ScanTile(const Launch& launch, Task task) {
+  const Arguments& arguments = launch.arguments;
+  const Geometry& geometry = arguments.geometry;
+  const Axis& x = geometry.x;
+  const Axis& y = geometry.y;
+  const int frame = task.z / arguments.batch.renditions;
+  const int rendition = task.z % arguments.batch.renditions;
+  const int left = x.needed.begin + task.x * kTileWidth;
+  const int width = Min(kTileWidth, x.needed.end - left);
+  const int top = y.needed.begin + task.y * launch.tile_height;
+  const int bottom = Min(top + launch.tile_height, y.needed.end);
+  // Places in a Line.
+  const Range columns = {Max(x.scored.begin - left, 0) + 1, Min(x.scored.end - left, width) + 1};
+  const Range rows = {Max(top, y.scored.begin), Min(bottom, y.scored.end)};
+  const bool scores = columns.size() > 0 && rows.size() > 0;
+  const Range ring = scores ? Range{rows.begin - 1, rows.end + 1} : Range{top, top};
+
+  using Output = Approximation<kScale>;
+  const T* planes[2] = {arguments.reference<T>(frame), arguments.distorted<T>(frame, rendition)};
+  Output* outputs[2] = {arguments.reference_output<Output>(frame, rendition),
+                        arguments.distorted_output<Output>(frame, rendition)};
+  Coefficients coefficients[2] = {};
+  Masking maskings[3][kRoles];
+  // Each turn transforms `row` and scores the row above it.
+  for (int row = Max(Min(top, ring.begin), 0); row < Max(bottom, ring.end); ++row) {
+    for (int picture = 0; picture < 2 && row < y.size; ++picture) {
+      TransformRow<T, kScale>(arguments, planes[picture], row, left - 1, width + 2,
+                              coefficients[picture]);
+      if (outputs[picture] != nullptr && row >= top && row < bottom) {
+        WriteApproximation(coefficients[picture].approximation, width,
+                           outputs[picture] + static_cast<size_t>(row) * x.size + left);
+      }
+    }
+    if (!ring.contains(row)) continue;
+    if (row < y.size) {
+      DecoupleRow<kScale>(arguments, coefficients[0], coefficients[1],
+                          {columns.begin - 1, columns.end + 1}, maskings[row % 3]);
+      for (Masking& masking : maskings[row % 3]) {
+        int32_t* neighbour = masking.neighbour.at;
+        if (left == 0) neighbour[0] = neighbour[2];
+        if (left + width == x.size) neighbour[width + 1] = neighbour[width];
+      }
+    }
+    if (rows.contains(row) && arguments.leads(rendition)) {
+      AddReferenceRow<kScale>(geometry, coefficients[0], columns,
+                              arguments.reference_cells(frame, row));
+    }
+    if (!rows.contains(row - 1)) continue;
+    for (int role = 0; role < kRoles; ++role) {
+      const auto at = [&](int i) -> const Masking& {
+        return maskings[Mirror(i, y.size) % 3][role];
+      };
+      AddMaskedRow<kScale>(geometry, at(row - 2), at(row - 1), at(row), columns,
+                           arguments.pair_cells(frame, rendition, row - 1) + role * kBands);
+    }
+  }
+}
+
+template <int kRoles>
+auto ScannerFor(const Arguments& arguments) {
+  constexpr std::array kByScale = {ScanTile<uint16_t, 0, kRoles>, ScanTile<int16_t, 1, kRoles>,
+                                   ScanTile<int32_t, 2, kRoles>, ScanTile<int32_t, 3, kRoles>};
+  return arguments.scale == 0 && arguments.depth == 8 ? ScanTile<uint8_t, 0, kRoles>
+                                                      : kByScale[arguments.scale];
+}
+
+void ScanAnyTile(const Launch& launch, Task task) {
+  const Arguments& arguments = launch.arguments;
+  (arguments.with_added ? ScannerFor<2>(arguments) : ScannerFor<1>(arguments))(launch, task);
+}
+
+void Scale(Launcher& launcher, const Arguments& arguments) {
+  const int pairs = arguments.batch.frames * arguments.batch.renditions;
+  const int rows = arguments.geometry.y.needed.size();
+  const int across = DivideUp(arguments.geometry.x.needed.size(), kTileWidth);
+  const int height = launcher.PieceLength(rows, across * pairs, 24, 128);
+  launcher.LaunchCpu<ScanAnyTile>(kKernels[arguments.scale],
+                                  {across, DivideUp(rows, height), pairs},
+                                  Launch{arguments, height});
+}
+
+}  // namespace
+}  // namespace vmafd::adm::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace vmafd::adm {
+namespace {
+
+void AddRows(const RowArguments& arguments, Task task) {
+  for (int index = 0; index < arguments.sums(task.y); ++index) {
+    const RowCells cells = arguments.Of(task.x, task.y, index);
+    uint64_t sum = 0;
+    for (int row = 0; row < cells.rows; ++row) sum += cells.Rounded(row);
+    *cells.sum = static_cast<int64_t>(sum);
+  }
+}
+
+}  // namespace
+
+HWY_EXPORT(Scale);
+
+void ScaleOnCpu(Launcher& launcher, const Arguments& arguments) {
+  HWY_DYNAMIC_DISPATCH(Scale)(launcher, arguments);
+}
+
+void AddRowsOnCpu(Launcher& launcher, const RowArguments& arguments) {
+  launcher.LaunchCpu<AddRows>(kKernels[kScales],
+                              {arguments.batch.frames, arguments.batch.renditions}, arguments);
+}
+
+}  // namespace vmafd::adm
+#endif

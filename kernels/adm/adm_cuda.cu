@@ -1,0 +1,290 @@
+// ADM on the GPU. A warp walks down a strip with one column of coefficients in each lane. It keeps
+// the rows above in registers, and takes what it needs of its neighbours by shuffles.
+
+#include "kernels/adm/adm_kernels.h"
+#include "kernels/common/warp.cuh"
+
+namespace vmafd::adm {
+namespace {
+
+constexpr int kWarps = 4;
+constexpr int kThreads = kWarps * kWarpSize;
+// Lanes 0 and 30 hold the neighbours that mask the strip's edges, and lane 31 only feeds lane 30.
+constexpr int kStripWidth = kWarpSize - 3;
+
+struct Coefficients {
+  int32_t approximation;
+  int32_t detail[kBands];
+};
+
+// The wavelet transform of one picture. A lane reads the first two of its four input columns.
+template <typename T, int kScale>
+class Transform {
+ public:
+  __device__ Transform(const Arguments& arguments, const T* plane, int column, int first_row)
+      : arguments_(arguments),
+        columns_{plane + arguments.geometry.x.Input(2 * column - 1),
+                 plane + arguments.geometry.x.Input(2 * column)} {
+    Fetch(2 * first_row - 1);
+    Advance();
+    Fetch(2 * first_row + 1);
+  }
+
+  // Rows come in order. The next one's inputs are on their way meanwhile.
+  __device__ __forceinline__ Coefficients Row(int row) {
+    using VerticalSum = std::conditional_t<kScale <= 1, int32_t, int64_t>;
+    using HorizontalSum = std::conditional_t<kScale == 0, int32_t, int64_t>;
+    Advance();
+    Fetch(2 * row + 3);
+    const int shift = VerticalShift(kScale, sizeof(T) == 1 ? 8 : arguments_.depth);
+    int32_t lines[2][4];
+#pragma unroll
+    for (int high = 0; high < 2; ++high) {
+#pragma unroll
+      for (int column = 0; column < 2; ++column) {
+        lines[high][column] = Wavelet<VerticalSum>(high, window_[column], shift);
+        lines[high][column + 2] = __shfl_down_sync(kWholeWarp, lines[high][column], 1);
+      }
+    }
+    const auto across = [&](bool vertical_high, bool high) {
+      return Wavelet<HorizontalSum>(high, lines[vertical_high], HorizontalShift(kScale));
+    };
+    return {across(false, false), {across(true, false), across(false, true), across(true, true)}};
+  }
+
+ private:
+  __device__ __forceinline__ void Fetch(int input_row) {
+    const Geometry& geometry = arguments_.geometry;
+#pragma unroll
+    for (int k = 0; k < 2; ++k) {
+      const uint32_t start = geometry.y.Input(input_row + k) * geometry.x.input_size;
+      fetched_[0][k] = __ldg(columns_[0] + start);
+      fetched_[1][k] = __ldg(columns_[1] + start);
+    }
+  }
+
+  __device__ __forceinline__ void Advance() {
+    const int centre = kScale > 0 ? 0 : (sizeof(T) == 1 ? 128 : 1 << (arguments_.depth - 1));
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      window_[i / 2][i % 2] = window_[i / 2][i % 2 + 2];
+      window_[i / 2][i % 2 + 2] = fetched_[i / 2][i % 2] - centre;
+    }
+  }
+
+  const Arguments& arguments_;
+  const T* columns_[2];
+  int32_t fetched_[2][2];
+  int32_t window_[2][4] = {};
+};
+
+// One role of a position: a signal, and the masker that goes with it.
+struct Masking {
+  uint32_t signal[kBands];
+  uint32_t neighbour;
+  // What the centre has beyond its share of the 3x3 sum of `neighbour`.
+  uint32_t centre_extra;
+};
+
+// Adds rows across a warp. The lanes' terms wait in shared memory until there are enough for each
+// lane to add up one row of one sum.
+class RowAdder {
+ public:
+  using Stage = int64_t[kWarpSize][kWarpSize + 1];
+
+  // Each row has `pair_sums` terms, then `reference_sums`.
+  __device__ RowAdder(Stage& stage, int64_t* pair_cells, int pair_sums, int64_t* reference_cells,
+                      int reference_sums)
+      : stage_(stage), sums_(pair_sums + reference_sums) {
+    const int rows = kWarpSize / sums_;
+    const int row = Lane() / sums_;
+    const int sum = Lane() % sums_;
+    const bool pair = sum < pair_sums;
+    cell_ = pair ? pair_cells + row * kPairSums + sum
+                 : reference_cells + row * kBands + (sum - pair_sums);
+    cell_step_ = rows * (pair ? kPairSums : kBands);
+  }
+
+  __device__ __forceinline__ void Set(int sum, int64_t term) { stage_[used_ + sum][Lane()] = term; }
+
+  // Only lanes [first, end) count.
+  __device__ __forceinline__ void EndRow(bool last, int first, int end) {
+    used_ += sums_;
+    if (!last && used_ + sums_ <= kWarpSize) return;
+    __syncwarp();
+    if (Lane() < used_) {
+      uint64_t total = 0;
+      if (end - first == kStripWidth) {
+#pragma unroll
+        for (int lane = 1; lane <= kStripWidth; ++lane) total += stage_[Lane()][lane];
+      } else {
+#pragma unroll 1
+        for (int lane = first; lane < end; ++lane) total += stage_[Lane()][lane];
+      }
+      AtomicAdd(cell_, total);
+    }
+    __syncwarp();
+    cell_ += cell_step_;
+    used_ = 0;
+  }
+
+ private:
+  Stage& stage_;
+  int sums_;
+  int used_ = 0;
+  int64_t* cell_;
+  int cell_step_;
+};
+
+struct Launch {
+  Arguments arguments;
+  int strips_across;
+  int strip_height;
+};
+
+// kRoles is 1 for the restored detail alone, and 2 with the added impairment.
+template <typename T, int kScale, int kRoles>
+__global__ void __launch_bounds__(kThreads, 5) Adm(const __grid_constant__ Launch launch) {
+  __shared__ RowAdder::Stage stages[kWarps];
+  const Arguments& arguments = launch.arguments;
+  const Geometry& geometry = arguments.geometry;
+  const Axis& x = geometry.x;
+  const Axis& y = geometry.y;
+  const int frame = blockIdx.y;
+  const int rendition = blockIdx.z;
+  const int strip = WarpInGrid();
+  const int left = x.needed.begin + strip % launch.strips_across * kStripWidth;
+  const int top = y.needed.begin + strip / launch.strips_across * launch.strip_height;
+  const int bottom = Min(top + launch.strip_height, y.needed.end);
+  if (top >= bottom) return;
+
+  const int column = left - 1 + Lane();
+  const bool owns_column = Lane() >= 1 && Lane() <= kStripWidth && column < x.needed.end;
+  const Range lanes = {Max(x.scored.begin - left, 0) + 1,
+                       Min(x.scored.end - left, kStripWidth) + 1};
+  const Range rows = {Max(top, y.scored.begin), Min(bottom, y.scored.end)};
+  const bool scores = lanes.size() > 0 && rows.size() > 0;
+  const Range ring = scores ? Range{rows.begin - 1, rows.end + 1} : Range{top, top};
+  const int first_row = Max(Min(top, ring.begin), 0);
+  const int left_lane = Lane() + Mirror(column - 1, x.size) - column;
+  const int right_lane = Lane() + Mirror(column + 1, x.size) - column;
+
+  using Output = Approximation<kScale>;
+  Output* reference_output = arguments.reference_output<Output>(frame, rendition);
+  Output* distorted_output = arguments.distorted_output<Output>(frame, rendition);
+  const bool leads = arguments.leads(rendition);
+  Transform<T, kScale> reference(arguments, arguments.reference<T>(frame), column, first_row);
+  Transform<T, kScale> distorted(arguments, arguments.distorted<T>(frame, rendition), column,
+                                 first_row);
+  RowAdder adder(stages[threadIdx.x / kWarpSize],
+                 arguments.pair_cells(frame, rendition, rows.begin), kRoles * kBands,
+                 arguments.reference_cells(frame, rows.begin), leads ? kBands : 0);
+
+  // Each turn transforms `row` and scores the row above it.
+  Masking above[kRoles] = {};
+  uint32_t two_above[kRoles] = {};
+  uint32_t magnitudes_above[kBands] = {};
+#pragma unroll 1
+  for (int row = first_row; row < Max(bottom, ring.end); ++row) {
+    const Coefficients o = reference.Row(row);
+    const Coefficients t = distorted.Row(row);
+    if (owns_column && row >= top && row < bottom) {
+      if (reference_output != nullptr) reference_output[row * x.size + column] = o.approximation;
+      if (distorted_output != nullptr) distorted_output[row * x.size + column] = t.approximation;
+    }
+    if (!ring.contains(row)) continue;
+
+    const bool aligned = SameDirection<std::conditional_t<kScale == 0, int32_t, int64_t>>(
+        o.detail[0], o.detail[1], t.detail[0], t.detail[1]);
+    Masking here[kRoles] = {};
+#pragma unroll
+    for (int band = 0; band < kBands; ++band) {
+      const int32_t restored =
+          Restored<kScale>(o.detail[band], t.detail[band], aligned, arguments.variant.gain_limit);
+      const uint32_t multiplier = arguments.variant.multipliers[kScale][band == kDiagonal];
+      const Weighted parts[2] = {Weigh<kScale>(restored, multiplier, band),
+                                 Weigh<kScale>(t.detail[band] - restored, multiplier, band)};
+#pragma unroll
+      for (int role = 0; role < kRoles; ++role) {
+        here[role].signal[band] = parts[role].signal;
+        here[role].neighbour += parts[1 - role].neighbour;
+        here[role].centre_extra += parts[1 - role].centre - parts[1 - role].neighbour;
+      }
+    }
+
+    if (rows.contains(row - 1)) {
+#pragma unroll
+      for (int role = 0; role < kRoles; ++role) {
+        const uint32_t below = row == y.size ? above[role].neighbour : here[role].neighbour;
+        const uint32_t sum = (row == 1 ? below : two_above[role]) + above[role].neighbour + below;
+        const uint32_t threshold = __shfl_sync(kWholeWarp, sum, left_lane) + sum +
+                                   __shfl_sync(kWholeWarp, sum, right_lane) +
+                                   above[role].centre_extra;
+#pragma unroll
+        for (int band = 0; band < kBands; ++band) {
+          adder.Set(role * kBands + band, MaskedTerm<kScale>(above[role].signal[band], threshold,
+                                                             band, geometry.cube_shift[band]));
+        }
+      }
+      if (leads) {
+#pragma unroll
+        for (int band = 0; band < kBands; ++band) {
+          adder.Set(kRoles * kBands + band,
+                    ReferenceTerm<kScale>(magnitudes_above[band], geometry.reference_cube_shift));
+        }
+      }
+      adder.EndRow(row == rows.end, lanes.begin, lanes.end);
+    }
+#pragma unroll
+    for (int role = 0; role < kRoles; ++role) {
+      two_above[role] = above[role].neighbour;
+      above[role] = here[role];
+    }
+#pragma unroll
+    for (int band = 0; band < kBands; ++band) magnitudes_above[band] = Magnitude(o.detail[band]);
+  }
+}
+
+// A warp takes one sum.
+__global__ void __launch_bounds__(kThreads)
+    AdmRows(const __grid_constant__ RowArguments arguments) {
+  const int index = WarpInGrid();
+  if (index >= arguments.sums(blockIdx.z)) return;
+  const RowCells cells = arguments.Of(blockIdx.y, blockIdx.z, index);
+  uint64_t sum = 0;
+#pragma unroll 8
+  for (int row = Lane(); row < cells.rows; row += kWarpSize) sum += cells.Rounded(row);
+  AddWarpToSum(cells.sum, sum);
+}
+
+template <int kRoles>
+auto KernelFor(const Arguments& arguments) {
+  constexpr void (*kByScale[kScales])(Launch) = {Adm<uint16_t, 0, kRoles>, Adm<int16_t, 1, kRoles>,
+                                                 Adm<int32_t, 2, kRoles>, Adm<int32_t, 3, kRoles>};
+  return arguments.scale == 0 && arguments.depth == 8 ? Adm<uint8_t, 0, kRoles>
+                                                      : kByScale[arguments.scale];
+}
+
+}  // namespace
+
+void ScaleOnCuda(Launcher& launcher, const Arguments& arguments) {
+  const Batch& batch = arguments.batch;
+  const int rows = arguments.geometry.y.needed.size();
+  const int across = DivideUp(arguments.geometry.x.needed.size(), kStripWidth);
+  // A strip also works through the row above it and the one below, so tall ones are cheaper.
+  const int height = launcher.PieceLength(rows, across * batch.frames * batch.renditions, 4, 64);
+  launcher.LaunchCuda(
+      kKernels[arguments.scale],
+      arguments.with_added ? KernelFor<2>(arguments) : KernelFor<1>(arguments),
+      {DivideUp(across * DivideUp(rows, height), kWarps), batch.frames, batch.renditions}, kThreads,
+      Launch{arguments, across, height});
+}
+
+void AddRowsOnCuda(Launcher& launcher, const RowArguments& arguments) {
+  launcher.LaunchCuda(
+      kKernels[kScales], AdmRows,
+      {DivideUp(arguments.sums(0), kWarps), arguments.batch.frames, arguments.batch.renditions},
+      kThreads, arguments);
+}
+
+}  // namespace vmafd::adm

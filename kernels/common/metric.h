@@ -1,0 +1,160 @@
+// What a metric gives the engine. docs/development.md shows how to add one.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/format.h"
+#include "kernels/common/batch.h"
+#include "kernels/common/launcher.h"
+#include "kernels/common/options.h"
+
+namespace vmafd {
+
+// One value that a metric gives for each frame.
+struct Output {
+  // The name in logs, before the options' suffix.
+  std::string name;
+  // The name in model files, where it is another.
+  std::string model_name;
+  // libvmaf writes it at the end of the stream, so logs list it after the other features.
+  bool late = false;
+};
+
+// A PSNR over a whole clip, from one integer term a frame: its sum of squared errors.
+struct PsnrAggregate {
+  std::string name;
+  double peak;
+  int64_t samples_per_frame;
+};
+
+// A metric with one set of options.
+struct Instance {
+  Options options;
+  // For each of the metric's outputs, whether anyone reads it. The others may hold anything.
+  std::vector<bool> wanted;
+};
+
+// What a stage asks of the engine.
+struct Needs {
+  Planes reference_planes = Planes::kLuma;
+  Planes distorted_planes = Planes::kLuma;
+  // How many earlier frames the kernels read.
+  int history = 0;
+  // Frame i is scored from the sums of frames i - sums_before to max(i + sums_after, warm_up).
+  int sums_before = 0;
+  int sums_after = 0;
+  int warm_up = 0;
+
+  Extent sums;
+  Extent cells;
+  Extent scratch;
+  // Read-only tables, uploaded once a session.
+  std::vector<uint8_t> constants;
+  std::vector<PsnrAggregate> aggregates;
+
+  // Appends a table to the constants, and returns its offset.
+  template <typename T>
+  size_t AddConstants(std::span<const T> table) {
+    const size_t offset = Aligned(constants.size());
+    constants.resize(offset + table.size_bytes());
+    std::memcpy(constants.data() + offset, table.data(), table.size_bytes());
+    return offset;
+  }
+};
+
+// The sums of one rendition's frames around the one being scored, in host memory.
+class SumsWindow {
+ public:
+  virtual ~SumsWindow() = default;
+
+  // The frame being scored. The first of the stream is 0.
+  virtual int64_t frame() const = 0;
+  // The frames known so far. It is below what Needs asks for only if the stream ends there.
+  virtual int64_t frame_count() const = 0;
+
+  template <typename T>
+  const T* reference(int64_t frame) const {
+    return reinterpret_cast<const T*>(Bytes(frame, /*pair=*/false));
+  }
+  template <typename T>
+  const T* pair(int64_t frame) const {
+    return reinterpret_cast<const T*>(Bytes(frame, /*pair=*/true));
+  }
+
+ private:
+  virtual const uint8_t* Bytes(int64_t frame, bool pair) const = 0;
+};
+
+// Kernels that run on each batch. Immutable, and it owns no resource.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  const Needs& needs() const { return needs_; }
+  virtual void Enqueue(Launcher& launcher) const = 0;
+
+ protected:
+  Needs needs_;
+};
+
+// A metric fixed for one format and all its instances.
+class MetricPlan : public Stage {
+ public:
+  // Turns sums into the outputs of one instance, for every back end.
+  virtual void Score(int instance, const SumsWindow& sums, std::span<double> outputs) const = 0;
+  // The frame's term of one of needs().aggregates.
+  virtual int64_t Term(int /*aggregate*/, const SumsWindow& /*sums*/) const { return 0; }
+};
+
+// What a metric is planned for.
+struct Target {
+  // Of the reference and every rendition. It is planar.
+  Format format;
+  // The most that a batch will hold.
+  int renditions;
+  // It may change the memory that a plan needs, never its scores.
+  bool on_gpu;
+};
+
+// A metric, which libvmaf calls a feature extractor.
+struct Metric {
+  const char* name;
+  std::span<const OptionSpec> options;
+  std::span<const char* const> kernels;
+  // The least width and height.
+  int min_side;
+  // The outputs under these options, in the order of the logs.
+  std::vector<Output> (*outputs)(const Options& options, const Format& format);
+  // Fails if the options contradict each other or the format.
+  absl::StatusOr<std::unique_ptr<MetricPlan>> (*plan)(const Target& target,
+                                                      std::span<const Instance> instances);
+};
+
+// Appends the debug outputs of a ratio: itself, its two terms, and those of each scale.
+inline void AppendRatioOutputs(const std::string& name, int scales, std::vector<Output>& outputs) {
+  outputs.insert(outputs.end(), {{name}, {name + "_num"}, {name + "_den"}});
+  for (int scale = 0; scale < scales; ++scale) {
+    outputs.push_back({name + "_num_scale" + std::to_string(scale)});
+    outputs.push_back({name + "_den_scale" + std::to_string(scale)});
+  }
+}
+
+// Returns the place of `value` in `values`, appending it if it is new. Instances whose kernels
+// would do equal work share a pass this way.
+template <typename T>
+int Intern(std::vector<T>& values, const T& value) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i] == value) return static_cast<int>(i);
+  }
+  values.push_back(value);
+  return static_cast<int>(values.size()) - 1;
+}
+
+}  // namespace vmafd

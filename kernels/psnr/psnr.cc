@@ -1,0 +1,112 @@
+// PSNR of each plane, and over the whole clip.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/status.h"
+#include "kernels/common/metric.h"
+#include "kernels/psnr/psnr_kernels.h"
+
+namespace vmafd::psnr {
+namespace {
+
+constexpr OptionSpec kOptions[] = {
+    {"enable_apsnr", nullptr, OptionSpec::kBool},
+    {"enable_chroma", nullptr, OptionSpec::kBool, 1},
+    {"enable_mse", nullptr, OptionSpec::kBool},
+    {"min_sse", nullptr, OptionSpec::kReal, 0, 0, std::numeric_limits<float>::max()},
+    {"reduced_hbd_peak", nullptr, OptionSpec::kBool},
+};
+
+constexpr std::array kPlaneNames = {"y", "cb", "cr"};
+
+int PlaneCount(const Options& options, const Format& format) {
+  return options.Bool("enable_chroma") ? format.plane_count() : 1;
+}
+
+std::vector<Output> Outputs(const Options& options, const Format& format) {
+  std::vector<Output> outputs;
+  for (int plane = 0; plane < PlaneCount(options, format); ++plane) {
+    outputs.push_back({absl::StrCat("psnr_", kPlaneNames[plane])});
+    if (options.Bool("enable_mse")) outputs.push_back({absl::StrCat("mse_", kPlaneNames[plane])});
+  }
+  return outputs;
+}
+
+class Plan final : public MetricPlan {
+ public:
+  Plan(const Format& format, const Options& options)
+      : depth_(format.depth),
+        plane_count_(PlaneCount(options, format)),
+        with_mse_(options.Bool("enable_mse")),
+        peak_(options.Bool("reduced_hbd_peak") ? 255 << (depth_ - 8) : (1 << depth_) - 1) {
+    const double min_sse = options.Real("min_sse");
+    for (int plane = 0; plane < plane_count_; ++plane) {
+      // Like libvmaf, this leaves out the last column or row of chroma where a side is odd.
+      const int width = format.size.width >> format.shift_x(plane);
+      const int height = format.size.height >> format.shift_y(plane);
+      const int pitch = format.plane_size(plane).width;
+      const int offset = static_cast<int>(format.plane_offset(plane) / format.sample_bytes());
+      runs_[plane] =
+          width == pitch ? Runs{offset, width * height, 1, 0} : Runs{offset, width, height, pitch};
+      caps_[plane] = min_sse == 0 ? 6 * depth_ + 12 : std::ceil(Decibels(min_sse / samples(plane)));
+      if (options.Bool("enable_apsnr")) {
+        needs_.aggregates.push_back({absl::StrCat("apsnr_", kPlaneNames[plane]), peak_,
+                                     static_cast<int64_t>(samples(plane))});
+      }
+    }
+    needs_.reference_planes = needs_.distorted_planes =
+        plane_count_ > 1 ? Planes::kAll : Planes::kLuma;
+    needs_.sums.pair = 3 * sizeof(int64_t);
+  }
+
+  double samples(int plane) const { return runs_[plane].length * runs_[plane].count; }
+
+  void Enqueue(Launcher& launcher) const override {
+    const int piece_length = launcher.on_gpu() ? 16384 : 131072;
+    VMAFD_LAUNCH(
+        SquaredErrors, launcher,
+        {launcher.batch(), depth_, plane_count_, {runs_[0], runs_[1], runs_[2]}, piece_length});
+  }
+
+  void Score(int, const SumsWindow& sums, std::span<double> outputs) const override {
+    auto output = outputs.begin();
+    for (int plane = 0; plane < plane_count_; ++plane) {
+      const double mse = Term(plane, sums) / samples(plane);
+      *output++ = std::min(Decibels(std::max(mse, 1e-16)), caps_[plane]);
+      if (with_mse_) *output++ = mse;
+    }
+  }
+
+  int64_t Term(int plane, const SumsWindow& sums) const override {
+    return sums.pair<int64_t>(sums.frame())[plane];
+  }
+
+ private:
+  double Decibels(double mse) const { return 10 * std::log10(peak_ * peak_ / mse); }
+
+  int depth_;
+  int plane_count_;
+  bool with_mse_;
+  double peak_;
+  std::array<Runs, 3> runs_{};
+  std::array<double, 3> caps_{};
+};
+
+absl::StatusOr<std::unique_ptr<MetricPlan>> MakePlan(const Target& target,
+                                                     std::span<const Instance> instances) {
+  // No option changes a name, so there is only ever one instance.
+  const Options& options = instances.front().options;
+  auto plan = std::make_unique<Plan>(target.format, options);
+  if (PlaneCount(options, target.format) > 1 && plan->samples(1) == 0) {
+    return Invalid(ToString(target.format), " has no whole chroma sample; set enable_chroma=false");
+  }
+  return plan;
+}
+
+}  // namespace
+
+extern const Metric kMetric = {"psnr", kOptions, kKernels, 1, Outputs, MakePlan};
+
+}  // namespace vmafd::psnr
