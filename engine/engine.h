@@ -1,0 +1,111 @@
+// Scores many sessions on one device. It knows nothing of the wire, of logs or of Prometheus.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/frame_ledger.h"
+#include "engine/device/device.h"
+#include "engine/observer.h"
+#include "engine/scores/model_store.h"
+#include "engine/scores/request.h"
+#include "engine/scores/results.h"
+#include "engine/session_memory.h"
+
+namespace vmafd {
+
+class Scheduler;
+struct SessionState;
+
+// Gets a session's results. Calls come one at a time from the engine's threads, with no lock held.
+// They may call the session, and must not block.
+class SessionSink {
+ public:
+  virtual ~SessionSink() = default;
+
+  // New scores, in order for each rendition. Frames below `window_end` now have a slot.
+  virtual void OnProgress(std::span<const FrameScores> scores, int64_t window_end) = 0;
+  // Exactly once, and last. The device has finished with the session's memory.
+  virtual void OnDone(const absl::StatusOr<Summary>& outcome) = 0;
+};
+
+// One reference and its renditions. Thread-safe, and no call blocks. Destruction cancels it.
+class Session {
+ public:
+  ~Session();
+
+  const Acceptance& acceptance() const { return acceptance_; }
+  // The host ring, which lasts as long as this object. A frame's place in it may be written from
+  // when Place says kNow until it is committed.
+  uint8_t* ring() const { return memory_->host_ring.get(); }
+
+  // As in FrameLedger. A refusal leaves the session as it was.
+  absl::StatusOr<Placement> Place(int input, int64_t frame) const;
+  absl::Status Commit(int input, int64_t frame);
+  absl::Status End(int input, int64_t frame_count);
+  // Stops submitting. `cause` becomes the outcome, unless there is one already.
+  void Cancel(const absl::Status& cause);
+
+ private:
+  friend class Engine;
+  Session(Scheduler& scheduler, std::shared_ptr<SessionState> state, Acceptance acceptance);
+
+  Scheduler& scheduler_;
+  const std::shared_ptr<SessionState> state_;
+  const std::shared_ptr<const SessionMemory> memory_;
+  const Acceptance acceptance_;
+};
+
+struct EngineOptions {
+  std::vector<std::string> model_folders;
+  MemoryOptions memory;
+  // Kernels are timed in one batch this often. Negative for never, and 0 for as often as can be.
+  std::chrono::duration<double> sample_interval{0.1};
+};
+
+// Thread-safe. It outlives its sessions and the buffers that it has adopted.
+class Engine {
+ public:
+  // Gives a session a host ring of the caller's with at least that many bytes, or null for none.
+  using RingSource = std::function<Buffer(size_t bytes)>;
+
+  // The observer may be null, and else outlives the engine.
+  static absl::StatusOr<std::unique_ptr<Engine>> Create(std::unique_ptr<Device> device,
+                                                        const EngineOptions& options,
+                                                        Observer* observer);
+  // Waits until every session's sink has its outcome.
+  ~Engine();
+
+  // Reads model files and may grow the pools, so it can take a while. If it fails, the sink gets
+  // no call.
+  absl::StatusOr<std::unique_ptr<Session>> Open(const Request& request,
+                                                std::shared_ptr<SessionSink> sink,
+                                                const RingSource& ring_source = nullptr);
+  // Pins the caller's memory for use as a ring.
+  Buffer Adopt(Buffer memory, size_t bytes) { return pools_.Adopt(std::move(memory), bytes); }
+
+  const Device& device() const { return *device_; }
+  const ModelStore& models() const { return models_; }
+  MemoryReport memory() const { return pools_.report(); }
+  static std::vector<std::string> MetricNames();
+  static std::vector<const char*> KernelNames();
+
+ private:
+  Engine(std::unique_ptr<Device> device, const EngineOptions& options, Observer* observer);
+
+  const std::unique_ptr<Device> device_;
+  Observer no_observer_;
+  Observer& observer_;
+  const ModelStore models_;
+  MemoryPools pools_;
+  std::atomic<int64_t> last_session_id_ = 0;
+  std::unique_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace vmafd

@@ -1,0 +1,240 @@
+#include "engine/plan.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/frame_ledger.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "kernels/ingest/ingest.h"
+
+namespace vmafd {
+namespace {
+
+// The host ring takes this much where the bounds on its slots allow. Four slots exceed any lag, and
+// keep a frame in each of the client's hands, the link and the kernels.
+constexpr size_t kRingBytes = size_t{60} << 20;
+constexpr size_t kFewestSlots = 4;
+constexpr size_t kMostSlots = 64;
+// A batch fills the GPU with about this many pixels, and a larger one only delays other sessions.
+constexpr int64_t kBatchPixels = 6'500'000;
+
+// The rendition takes the reference's size and chroma, and the shallower takes the other's depth.
+Format ScoredFormat(const Request& request, const Format& rendition) {
+  return {request.scale_to.value_or(request.reference.size),
+          std::max(request.reference.depth, rendition.depth),
+          rendition.chroma == Chroma::kMono ? Chroma::kMono : request.reference.chroma};
+}
+
+std::string DescribeConversion(int input, const Format& from, const Format& to, Planes planes,
+                               Scaler scaler) {
+  const int last = to.plane_count(planes) - 1;
+  const bool scaled = from.size != to.size || from.plane_size(last) != to.plane_size(last);
+  const char* method = scaler == Scaler::kBicubic ? ", bicubic" : ", Lanczos";
+  return absl::StrCat(input == 0 ? "reference: " : "distorted: ", ToString(from), " to ",
+                      ToString(to), scaled ? method : "");
+}
+
+Extent Rounded(Extent extent, size_t alignment) {
+  return {Aligned(extent.reference, alignment), Aligned(extent.pair, alignment)};
+}
+
+class Planner {
+ public:
+  Planner(Plan& plan, bool on_gpu) : plan_(plan), request_(plan.request), on_gpu_(on_gpu) {}
+
+  absl::Status Run() {
+    formats_.push_back(request_.reference);
+    formats_.insert(formats_.end(), request_.renditions.begin(), request_.renditions.end());
+    plan_.acceptance.inputs.resize(formats_.size());
+    plan_.acceptance.renditions.resize(request_.renditions.size());
+    for (size_t r = 0; r < request_.renditions.size(); ++r) {
+      const Format format = ScoredFormat(request_, request_.renditions[r]);
+      auto group = std::ranges::find(plan_.groups, format, &Group::format);
+      if (group == plan_.groups.end()) group = plan_.groups.insert(group, {format});
+      group->renditions |= 1u << r;
+    }
+    std::vector<GroupPlans> plans;
+    for (Group& group : plan_.groups) {
+      VMAFD_ASSIGN_OR_RETURN(plans.emplace_back(), PlanMetrics(group));
+    }
+    LayOutInputs();
+    for (size_t i = 0; i < plans.size(); ++i) AddSteps(plan_.groups[i], std::move(plans[i]));
+    SizeRings();
+    const int64_t context = request_.report_begin - request_.first_frame;
+    if (request_.first_frame > 0 && context < plan_.acceptance.context_before) {
+      return Invalid("frames from ", request_.first_frame,
+                     " on are sent, so the first that can be reported is ",
+                     request_.first_frame + plan_.acceptance.context_before, ", not ",
+                     request_.report_begin);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  struct GroupPlans {
+    std::vector<std::unique_ptr<MetricPlan>> metrics;
+    Planes reference = Planes::kNone;
+    Planes distorted = Planes::kNone;
+  };
+
+  absl::StatusOr<GroupPlans> PlanMetrics(Group& group) {
+    VMAFD_ASSIGN_OR_RETURN(group.features, ResolveFeatures(request_, plan_.models, group.format));
+    for (const std::string& warning : group.features.warnings)
+      Intern(plan_.acceptance.warnings, warning);
+    GroupPlans plans;
+    for (const auto& [metric, instances, first_values] : group.features.uses) {
+      const Size size = group.format.size;
+      if (std::min(size.width, size.height) < metric->min_side) {
+        return Invalid(metric->name, " needs frames of at least ",
+                       ToString(Size{metric->min_side, metric->min_side}), ", not ",
+                       ToString(size));
+      }
+      auto planned =
+          metric->plan({group.format, std::popcount(group.renditions), on_gpu_}, instances);
+      VMAFD_RETURN_IF_ERROR(Within(metric->name, planned.status()));
+      const Needs& needs = plans.metrics.emplace_back(*std::move(planned))->needs();
+      plans.reference = std::max(plans.reference, needs.reference_planes);
+      plans.distorted = std::max(plans.distorted, needs.distorted_planes);
+      plan_.history = std::max(plan_.history, needs.history);
+      plan_.sums_before = std::max(plan_.sums_before, needs.sums_before);
+      plan_.sums_after = std::max(plan_.sums_after, needs.sums_after);
+      plan_.warm_up = std::max(plan_.warm_up, needs.warm_up);
+    }
+    for (size_t input = 0; input < formats_.size(); ++input) {
+      if (input > 0 && (group.renditions >> (input - 1) & 1) == 0) continue;
+      Planes& planes = plan_.acceptance.inputs[input].planes;
+      planes = std::max(planes, input == 0 ? plans.reference : plans.distorted);
+    }
+    return plans;
+  }
+
+  void LayOutInputs() {
+    Acceptance& acceptance = plan_.acceptance;
+    for (int input = 0; input < std::ssize(formats_); ++input) {
+      InputTerms& terms = acceptance.inputs[input];
+      terms.frame_bytes = formats_[input].frame_bytes(terms.planes);
+      terms.slot_offset = acceptance.slot_bytes;
+      acceptance.slot_bytes += Aligned(terms.frame_bytes);
+      if (terms.frame_bytes == 0 || !ingest::RangeCheck::AppliesTo(formats_[input])) continue;
+      plan_.checks.push_back(
+          MakeStep(std::make_unique<ingest::RangeCheck>(formats_[input], terms.planes),
+                   input == 0 ? ~0u : 1u << (input - 1), terms.slot_offset, {}, true));
+      plan_.checked_inputs.push_back(input);
+    }
+    plan_.device_slot_bytes = acceptance.slot_bytes;
+  }
+
+  // Returns where the input lies in the group's format, converting it if need be.
+  size_t Provide(int input, Planes planes, const Group& group) {
+    const Format& from = formats_[input];
+    const size_t uploaded = plan_.acceptance.inputs[input].slot_offset;
+    if (!ingest::Conversion::Needed(from, group.format, planes)) return uploaded;
+    const uint32_t served = input == 0 ? group.renditions : 1u << (input - 1);
+    const size_t converted = plan_.device_slot_bytes;
+    plan_.device_slot_bytes += Aligned(group.format.frame_bytes(planes));
+    plan_.conversions.push_back(
+        MakeStep(std::make_unique<ingest::Conversion>(from, group.format, planes, request_.scaler),
+                 served, uploaded, {converted}, true));
+    for (size_t r = 0; r < request_.renditions.size(); ++r) {
+      if ((served >> r & 1) == 0) continue;
+      plan_.acceptance.renditions[r].conversions.push_back(
+          DescribeConversion(input, from, group.format, planes, request_.scaler));
+    }
+    return converted;
+  }
+
+  void AddSteps(Group& group, GroupPlans plans) {
+    const size_t reference = Provide(0, plans.reference, group);
+    std::vector<size_t> pictures;
+    for (int r = 0; r < std::ssize(request_.renditions); ++r) {
+      if ((group.renditions >> r & 1) == 0) continue;
+      pictures.push_back(Provide(r + 1, plans.distorted, group));
+      RenditionTerms& terms = plan_.acceptance.renditions[r];
+      terms.scored_format = group.format;
+      terms.columns = group.features.columns;
+      for (const auto& metric : plans.metrics) {
+        for (const auto& [name, peak, samples] : metric->needs().aggregates) {
+          terms.aggregates.push_back({name, peak, samples});
+        }
+      }
+    }
+    group.first_step = plan_.metrics.size();
+    for (auto& metric : plans.metrics) {
+      const bool every_frame = metric->needs().history > 0 || !metric->needs().aggregates.empty();
+      plan_.metrics.push_back(
+          MakeStep(std::move(metric), group.renditions, reference, pictures, every_frame));
+    }
+  }
+
+  Step MakeStep(std::unique_ptr<Stage> stage, uint32_t renditions, size_t reference_offset,
+                std::vector<size_t> picture_offsets, bool every_frame) {
+    const Needs& needs = stage->needs();
+    Step step{std::move(stage),
+              renditions,
+              reference_offset,
+              std::move(picture_offsets),
+              every_frame,
+              Rounded(needs.sums, 16),
+              Rounded(needs.cells, 16),
+              Rounded(needs.scratch, kAlignment),
+              plan_.sums_bytes,
+              plan_.cells_bytes,
+              plan_.constants_bytes};
+    const auto bytes = [&](Extent extent) {
+      return extent.reference + step.picture_offsets.size() * extent.pair;
+    };
+    plan_.sums_bytes += bytes(step.sums);
+    plan_.cells_bytes += bytes(step.cells);
+    // Steps run one after another, so they share the scratch.
+    plan_.scratch_bytes = std::max(plan_.scratch_bytes, bytes(step.scratch));
+    plan_.constants_bytes += Aligned(needs.constants.size());
+    return step;
+  }
+
+  void SizeRings() {
+    Acceptance& acceptance = plan_.acceptance;
+    acceptance.window = static_cast<int>(
+        std::clamp(kRingBytes / plan_.device_slot_bytes, kFewestSlots, kMostSlots));
+    acceptance.lag = acceptance.context_after = std::max(plan_.sums_after, plan_.warm_up);
+    acceptance.context_before = plan_.history + plan_.sums_before;
+    const int64_t pixels = plan_.groups[0].format.size.area() * std::ssize(request_.renditions);
+    plan_.batch_frames = static_cast<int>(std::clamp<int64_t>(
+        kBatchPixels / pixels, 1, std::min(acceptance.window / 4, kMaxBatchFrames)));
+  }
+
+  Plan& plan_;
+  const Request& request_;
+  const bool on_gpu_;
+  // Of each input.
+  std::vector<Format> formats_;
+};
+
+}  // namespace
+
+bool Plan::InRange(int64_t frame) const {
+  const int64_t index = request.first_frame + frame;
+  return index >= request.report_begin && index < request.report_end.value_or(index + 1);
+}
+
+bool Plan::Reports(int64_t frame) const {
+  return InRange(frame) && (request.first_frame + frame) % request.subsample == 0;
+}
+
+absl::StatusOr<std::unique_ptr<const Plan>> MakePlan(const Request& request,
+                                                     const ModelStore& models, bool on_gpu) {
+  VMAFD_RETURN_IF_ERROR(Validate(request));
+  auto plan = std::make_unique<Plan>();
+  plan->request = request;
+  for (const ModelRequest& wanted : request.models) {
+    absl::StatusOr<Model> model = models.Load(wanted);
+    if (absl::IsNotFound(model.status())) return model.status();
+    VMAFD_RETURN_IF_ERROR(Within(
+        "model " + Quoted(wanted.json.empty() ? wanted.version : wanted.name), model.status()));
+    plan->models.push_back(*std::move(model));
+  }
+  VMAFD_RETURN_IF_ERROR(Planner(*plan, on_gpu).Run());
+  return plan;
+}
+
+}  // namespace vmafd

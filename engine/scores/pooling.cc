@@ -1,0 +1,48 @@
+#include "engine/scores/pooling.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace vmafd {
+
+Pooler::Pooler(const RenditionTerms& terms) : columns_(terms.columns.size()) {
+  for (const Aggregate& aggregate : terms.aggregates) totals_.push_back({aggregate, 0});
+}
+
+void Pooler::Add(const FrameScores& scores) {
+  ++seen_;
+  for (size_t i = 0; i < scores.terms.size(); ++i) totals_[i].errors += scores.terms[i];
+  if (scores.values.empty()) return;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const double value = scores.values[i];
+    Column& column = columns_[i];
+    if (reported_ == 0 || value < column.min) column.min = value;
+    if (reported_ == 0 || value > column.max) column.max = value;
+    column.sum += value;
+    column.inverse_sum += 1 / (value + 1);
+  }
+  ++reported_;
+}
+
+RenditionSummary Pooler::Summarise() const {
+  RenditionSummary summary{reported_};
+  if (reported_ > 0) {
+    for (const Column& column : columns_) {
+      summary.pooled.push_back(
+          {column.min, column.max, column.sum / reported_, reported_ / column.inverse_sum - 1});
+    }
+  }
+  if (seen_ > 0) {
+    for (const auto& [aggregate, errors] : totals_) {
+      const double peak_squared = aggregate.peak * aggregate.peak;
+      const double samples = static_cast<double>(aggregate.samples_per_frame) * seen_;
+      const double decibels = 10 * (std::log10(peak_squared) + std::log10(samples) -
+                                    std::log10(static_cast<double>(errors)));
+      summary.aggregates.push_back(
+          std::min(decibels, std::ceil(10 * std::log10(2 * peak_squared * samples))));
+    }
+  }
+  return summary;
+}
+
+}  // namespace vmafd

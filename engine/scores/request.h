@@ -1,0 +1,79 @@
+// What a session is asked to do. proto/vmafd/v1/vmafd.proto carries the same over the wire.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/format.h"
+
+namespace vmafd {
+
+enum class Backend : uint8_t { kAuto, kCpu, kCuda };
+
+// "auto", "cpu" or "cuda".
+const char* BackendName(Backend backend);
+absl::StatusOr<Backend> ParseBackend(std::string_view name);
+
+inline constexpr char kDefaultModel[] = "vmaf_v0.6.1";
+
+// An option as libvmaf's command line spells it.
+struct Setting {
+  std::string name;
+  std::string value;
+};
+
+// A metric, or an override of one in a model.
+struct FeatureRequest {
+  std::string name;
+  std::vector<Setting> options;
+};
+
+struct ModelRequest {
+  // The name of the score.
+  std::string name = "vmaf";
+  // A model that the scoring side has, unless `json` holds a model file's text.
+  std::string version = kDefaultModel;
+  std::string json;
+  bool disable_clip = false;
+  bool enable_transform = false;
+  // Those for metrics that the model does not use are ignored.
+  std::vector<FeatureRequest> overrides;
+};
+
+struct Request {
+  Format reference;
+  // Each is scored against the reference with the bits of a session of its own.
+  std::vector<Format> renditions;
+
+  std::vector<ModelRequest> models;
+  std::vector<FeatureRequest> features;
+  // Leaves out the outputs of the metrics that only models ask for, and the work of those that the
+  // models do not read.
+  bool model_scores_only = false;
+  // Runs the models' metrics but not the models.
+  bool no_prediction = false;
+
+  // Every input is brought to this size, or else to the reference's.
+  std::optional<Size> scale_to;
+  Scaler scaler = Scaler::kBicubic;
+
+  // The index in its clip of the first frame sent. The indices below are the clip's too.
+  int64_t first_frame = 0;
+  // Only frames in [report_begin, report_end) whose index is a multiple of `subsample` are
+  // reported. Frames sent around them give the scores their context.
+  int64_t report_begin = 0;
+  std::optional<int64_t> report_end;
+  int subsample = 1;
+
+  // The session is refused on any other back end.
+  Backend required_backend = Backend::kAuto;
+};
+
+// Checks the formats, counts and ranges: all that takes no knowledge of metrics.
+absl::Status Validate(const Request& request);
+
+}  // namespace vmafd
