@@ -1,0 +1,6 @@
+# Scrapes a daemon on this host: prometheus --config.file=deploy/prometheus.yml
+scrape_configs:
+  - job_name: vmafd
+    scrape_interval: 15s
+    static_configs:
+      - targets: ["127.0.0.1:9464"]

@@ -1,0 +1,255 @@
+#include "proto/convert.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+
+namespace vmafd {
+namespace {
+
+template <typename Message>
+using Repeated = google::protobuf::RepeatedPtrField<Message>;
+
+// Apart from Backend, each enum on the wire lists the plain one's values after its UNSPECIFIED,
+// which stands for the first.
+template <typename Wire, typename Plain>
+Wire ToWire(Plain value) {
+  return static_cast<Wire>(static_cast<int>(value) + 1);
+}
+
+template <typename Plain, typename Wire>
+absl::StatusOr<Plain> ToPlain(Wire value, int skipped = 1) {
+  const auto* descriptor = google::protobuf::GetEnumDescriptor<Wire>();
+  if (descriptor->FindValueByNumber(value) == nullptr) {
+    return Invalid(descriptor->name(), " has no value ", static_cast<int>(value));
+  }
+  return static_cast<Plain>(std::max(static_cast<int>(value) - skipped, 0));
+}
+
+static_assert(v1::BACKEND_CUDA == static_cast<int>(Backend::kCuda));
+static_assert(v1::CHROMA_MONOCHROME == static_cast<int>(Chroma::kMono) + 1);
+static_assert(v1::PLANES_ALL == static_cast<int>(Planes::kAll) + 1);
+
+v1::Format ToProto(const Format& format) {
+  v1::Format out;
+  out.set_width(format.size.width);
+  out.set_height(format.size.height);
+  out.set_bit_depth(format.depth);
+  out.set_chroma(ToWire<v1::Chroma>(format.chroma));
+  out.set_layout(ToWire<v1::Layout>(format.layout));
+  return out;
+}
+
+absl::StatusOr<Format> FromProto(const v1::Format& format) {
+  Format out{{format.width(), format.height()}, format.bit_depth() == 0 ? 8 : format.bit_depth()};
+  VMAFD_ASSIGN_OR_RETURN(out.chroma, ToPlain<Chroma>(format.chroma()));
+  VMAFD_ASSIGN_OR_RETURN(out.layout, ToPlain<Layout>(format.layout()));
+  return out;
+}
+
+void AddFeatures(const std::vector<FeatureRequest>& features, Repeated<v1::Feature>& out) {
+  for (const FeatureRequest& feature : features) {
+    v1::Feature& added = *out.Add();
+    added.set_name(feature.name);
+    for (const auto& [name, value] : feature.options) {
+      v1::Setting& setting = *added.add_options();
+      setting.set_name(name);
+      setting.set_value(value);
+    }
+  }
+}
+
+std::vector<FeatureRequest> FromProto(const Repeated<v1::Feature>& features) {
+  std::vector<FeatureRequest> out;
+  for (const v1::Feature& feature : features) {
+    FeatureRequest& added = out.emplace_back(feature.name());
+    for (const v1::Setting& setting : feature.options())
+      added.options.push_back({setting.name(), setting.value()});
+  }
+  return out;
+}
+
+ModelRequest FromProto(const v1::Model& model) {
+  ModelRequest out{.json = model.json(),
+                   .disable_clip = model.disable_clip(),
+                   .enable_transform = model.enable_transform(),
+                   .overrides = FromProto(model.overrides())};
+  if (!model.name().empty()) out.name = model.name();
+  if (model.source_case() != v1::Model::SOURCE_NOT_SET) out.version = model.version();
+  return out;
+}
+
+}  // namespace
+
+v1::Backend ToProto(Backend backend) { return static_cast<v1::Backend>(backend); }
+
+v1::Opening ToProto(const Request& request) {
+  v1::Opening out;
+  *out.mutable_reference() = ToProto(request.reference);
+  for (const Format& format : request.renditions) *out.add_renditions() = ToProto(format);
+  for (const ModelRequest& model : request.models) {
+    v1::Model& added = *out.add_models();
+    added.set_name(model.name);
+    if (model.json.empty()) {
+      added.set_version(model.version);
+    } else {
+      added.set_json(model.json);
+    }
+    added.set_disable_clip(model.disable_clip);
+    added.set_enable_transform(model.enable_transform);
+    AddFeatures(model.overrides, *added.mutable_overrides());
+  }
+  AddFeatures(request.features, *out.mutable_features());
+  out.set_model_scores_only(request.model_scores_only);
+  out.set_no_prediction(request.no_prediction);
+  out.set_scale_to_width(request.scale_to.value_or(Size()).width);
+  out.set_scale_to_height(request.scale_to.value_or(Size()).height);
+  out.set_scaler(ToWire<v1::Scaler>(request.scaler));
+  out.set_first_frame(request.first_frame);
+  out.set_report_begin(request.report_begin);
+  if (request.report_end) out.set_report_end(*request.report_end);
+  out.set_subsample(request.subsample);
+  out.set_required_backend(ToProto(request.required_backend));
+  return out;
+}
+
+absl::StatusOr<Request> FromProto(const v1::Opening& opening) {
+  Request out;
+  VMAFD_ASSIGN_OR_RETURN(out.reference, FromProto(opening.reference()));
+  for (const v1::Format& format : opening.renditions()) {
+    VMAFD_ASSIGN_OR_RETURN(out.renditions.emplace_back(), FromProto(format));
+  }
+  for (const v1::Model& model : opening.models()) out.models.push_back(FromProto(model));
+  out.features = FromProto(opening.features());
+  out.model_scores_only = opening.model_scores_only();
+  out.no_prediction = opening.no_prediction();
+  if (const Size size = {opening.scale_to_width(), opening.scale_to_height()}; size != Size())
+    out.scale_to = size;
+  VMAFD_ASSIGN_OR_RETURN(out.scaler, ToPlain<Scaler>(opening.scaler()));
+  out.first_frame = opening.first_frame();
+  out.report_begin = opening.report_begin();
+  if (opening.has_report_end()) out.report_end = opening.report_end();
+  out.subsample = opening.subsample() == 0 ? 1 : opening.subsample();
+  VMAFD_ASSIGN_OR_RETURN(out.required_backend, ToPlain<Backend>(opening.required_backend(), 0));
+  return out;
+}
+
+v1::Acceptance ToProto(const Acceptance& acceptance) {
+  v1::Acceptance out;
+  out.set_session_id(acceptance.session_id);
+  out.set_backend(ToProto(acceptance.backend));
+  out.set_device(acceptance.device);
+  out.set_fingerprint(acceptance.fingerprint);
+  for (const InputTerms& terms : acceptance.inputs) {
+    v1::Acceptance::Input& input = *out.add_inputs();
+    input.set_planes(ToWire<v1::Planes>(terms.planes));
+    input.set_frame_bytes(static_cast<int64_t>(terms.frame_bytes));
+    input.set_slot_offset_bytes(static_cast<int64_t>(terms.slot_offset));
+  }
+  for (const RenditionTerms& terms : acceptance.renditions) {
+    v1::Acceptance::Rendition& rendition = *out.add_renditions();
+    *rendition.mutable_scored_format() = ToProto(terms.scored_format);
+    rendition.mutable_conversions()->Add(terms.conversions.begin(), terms.conversions.end());
+    rendition.mutable_columns()->Add(terms.columns.begin(), terms.columns.end());
+    for (const auto& [name, peak, samples] : terms.aggregates) {
+      v1::Acceptance::Aggregate& aggregate = *rendition.add_aggregates();
+      aggregate.set_name(name);
+      aggregate.set_peak(peak);
+      aggregate.set_frame_sample_count(samples);
+    }
+  }
+  out.set_window_count(acceptance.window);
+  out.set_slot_bytes(static_cast<int64_t>(acceptance.slot_bytes));
+  out.set_lag_count(acceptance.lag);
+  out.set_context_before_count(acceptance.context_before);
+  out.set_context_after_count(acceptance.context_after);
+  out.mutable_warnings()->Add(acceptance.warnings.begin(), acceptance.warnings.end());
+  return out;
+}
+
+absl::StatusOr<Acceptance> FromProto(const v1::Acceptance& acceptance) {
+  Acceptance out{.session_id = acceptance.session_id(),
+                 .device = acceptance.device(),
+                 .fingerprint = acceptance.fingerprint(),
+                 .window = acceptance.window_count(),
+                 .slot_bytes = static_cast<size_t>(acceptance.slot_bytes()),
+                 .lag = acceptance.lag_count(),
+                 .context_before = acceptance.context_before_count(),
+                 .context_after = acceptance.context_after_count(),
+                 .warnings = {acceptance.warnings().begin(), acceptance.warnings().end()}};
+  VMAFD_ASSIGN_OR_RETURN(out.backend, ToPlain<Backend>(acceptance.backend(), 0));
+  for (const v1::Acceptance::Input& input : acceptance.inputs()) {
+    VMAFD_ASSIGN_OR_RETURN(const Planes planes, ToPlain<Planes>(input.planes()));
+    out.inputs.push_back({planes, static_cast<size_t>(input.frame_bytes()),
+                          static_cast<size_t>(input.slot_offset_bytes())});
+  }
+  for (const v1::Acceptance::Rendition& rendition : acceptance.renditions()) {
+    RenditionTerms& terms = out.renditions.emplace_back();
+    VMAFD_ASSIGN_OR_RETURN(terms.scored_format, FromProto(rendition.scored_format()));
+    terms.conversions.assign(rendition.conversions().begin(), rendition.conversions().end());
+    terms.columns.assign(rendition.columns().begin(), rendition.columns().end());
+    for (const v1::Acceptance::Aggregate& aggregate : rendition.aggregates()) {
+      terms.aggregates.push_back(
+          {aggregate.name(), aggregate.peak(), aggregate.frame_sample_count()});
+    }
+  }
+  return out;
+}
+
+v1::FrameScores ToProto(const FrameScores& scores) {
+  v1::FrameScores out;
+  out.set_rendition(scores.rendition);
+  out.set_frame(scores.frame);
+  out.mutable_values()->Add(scores.values.begin(), scores.values.end());
+  out.mutable_terms()->Add(scores.terms.begin(), scores.terms.end());
+  return out;
+}
+
+FrameScores FromProto(const v1::FrameScores& scores) {
+  return {scores.rendition(),
+          scores.frame(),
+          {scores.values().begin(), scores.values().end()},
+          {scores.terms().begin(), scores.terms().end()}};
+}
+
+v1::Summary ToProto(const Summary& summary) {
+  v1::Summary out;
+  for (const auto& [frames, all_pooled, aggregates] : summary.renditions) {
+    v1::Summary::Rendition& rendition = *out.add_renditions();
+    rendition.set_frame_count(frames);
+    for (const Pooled& pooled : all_pooled) {
+      v1::Summary::Pooled& added = *rendition.add_pooled();
+      added.set_min(pooled.min);
+      added.set_max(pooled.max);
+      added.set_mean(pooled.mean);
+      added.set_harmonic_mean(pooled.harmonic_mean);
+    }
+    rendition.mutable_aggregates()->Add(aggregates.begin(), aggregates.end());
+  }
+  return out;
+}
+
+Summary FromProto(const v1::Summary& summary) {
+  Summary out;
+  for (const v1::Summary::Rendition& rendition : summary.renditions()) {
+    RenditionSummary& added = out.renditions.emplace_back(rendition.frame_count());
+    for (const v1::Summary::Pooled& pooled : rendition.pooled()) {
+      added.pooled.push_back({pooled.min(), pooled.max(), pooled.mean(), pooled.harmonic_mean()});
+    }
+    added.aggregates.assign(rendition.aggregates().begin(), rendition.aggregates().end());
+  }
+  return out;
+}
+
+grpc::Status ToProto(const absl::Status& status) {
+  // The message travels in a header, and one that is too long loses the whole error.
+  constexpr size_t kLongest = 2000;
+  return {static_cast<grpc::StatusCode>(status.code()),
+          std::string(status.message().substr(0, kLongest))};
+}
+
+absl::Status FromProto(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+}  // namespace vmafd

@@ -1,0 +1,26 @@
+// Between the messages of vmafd.v1 and the plain types that mirror them.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "engine/scores/request.h"
+#include "engine/scores/results.h"
+#include "grpcpp/support/status.h"
+#include "vmafd/v1/vmafd.pb.h"
+
+namespace vmafd {
+
+v1::Backend ToProto(Backend backend);
+v1::Opening ToProto(const Request& request);
+v1::Acceptance ToProto(const Acceptance& acceptance);
+v1::FrameScores ToProto(const FrameScores& scores);
+v1::Summary ToProto(const Summary& summary);
+grpc::Status ToProto(const absl::Status& status);
+
+// Fails on an enum value that this release does not know. It does not Validate.
+absl::StatusOr<Request> FromProto(const v1::Opening& opening);
+absl::StatusOr<Acceptance> FromProto(const v1::Acceptance& acceptance);
+FrameScores FromProto(const v1::FrameScores& scores);
+Summary FromProto(const v1::Summary& summary);
+absl::Status FromProto(const grpc::Status& status);
+
+}  // namespace vmafd

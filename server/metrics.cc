@@ -1,0 +1,138 @@
+#include "server/metrics.h"
+
+#include "base/version.h"
+#include "engine/fingerprint.h"
+#include "spdlog/spdlog.h"
+
+namespace vmafd {
+namespace {
+
+// From a power of ten upward, in steps of 1, 2.5 and 5 to a decade.
+prometheus::Histogram::BucketBoundaries Buckets(int first_exponent, int decades) {
+  prometheus::Histogram::BucketBoundaries bounds;
+  for (int exponent = first_exponent; exponent < first_exponent + decades; ++exponent) {
+    for (const char* step : {"1e", "2.5e", "5e"})
+      bounds.push_back(std::stod(step + std::to_string(exponent)));
+  }
+  return bounds;
+}
+
+constexpr std::array kOutcomes = {"ok", "refused", "invalid", "cancelled", "failed"};
+
+std::string_view OutcomeLabel(bool opened, const absl::Status& outcome) {
+  if (outcome.ok()) return "ok";
+  if (absl::IsCancelled(outcome) || absl::IsAborted(outcome)) return "cancelled";
+  if (!opened) return "refused";
+  return absl::IsInvalidArgument(outcome) ? "invalid" : "failed";
+}
+
+}  // namespace
+
+Metrics::Metrics(const Device& device, std::function<void(const absl::Status&)> on_device_lost)
+    : on_device_lost_(std::move(on_device_lost)) {
+  const auto family = [this](auto builder, const char* name, const char* help) {
+    return &builder.Name(std::string("vmafd_") + name).Help(help).Register(registry_);
+  };
+  const auto counters = [&](const char* name, const char* help) {
+    return family(prometheus::BuildCounter(), name, help);
+  };
+  const auto gauges = [&](const char* name, const char* help) {
+    return family(prometheus::BuildGauge(), name, help);
+  };
+  const auto histograms = [&](const char* name, const char* help) {
+    return family(prometheus::BuildHistogram(), name, help);
+  };
+  const std::string backend = BackendName(device.backend());
+
+  gauges("build_info", "Always 1. The labels say what runs, and on what.")
+      ->Add({{"version", kVersion},
+             {"backend", backend},
+             {"device", device.name()},
+             {"fingerprint", ArithmeticFingerprint()}})
+      .Set(1);
+  auto* durations =
+      histograms("kernel_duration_seconds",
+                 "Time of one launch, in sampled batches that run alone on the device.");
+  auto* timed = counters("kernel_timed_frames_total",
+                         "Frame pairs in the batches of the launches that were timed.");
+  auto* launches = counters("kernel_launches_total", "Kernel launches.");
+  for (const char* kernel : Engine::KernelNames()) {
+    const prometheus::Labels labels = {{"kernel", kernel}, {"backend", backend}};
+    kernels_[kernel] = {&durations->Add(labels, Buckets(-6, 6)), &timed->Add(labels),
+                        &launches->Add(labels)};
+  }
+  frames_ = &counters("frames_total", "Frame pairs scored. Each rendition counts.")->Add({});
+  pixels_ = &counters("pixels_total", "Luma pixels of the frame pairs scored.")->Add({});
+  batches_ = &counters("batches_total", "Batches run. Each costs one host wait.")->Add({});
+  uploaded_ = &counters("uploaded_bytes_total", "Bytes copied to the device.")->Add({});
+  device_busy_ =
+      &counters("device_busy_seconds_total", "Time in which the device ran any kernel.")->Add({});
+  link_busy_ =
+      &counters("link_busy_seconds_total", "Time in which an upload was under way.")->Add({});
+  auto* received = counters("received_bytes_total", "Bytes of frames that clients delivered.");
+  received_ = {&received->Add({{"transport", "grpc"}}),
+               &received->Add({{"transport", "shared_memory"}})};
+  queue_wait_ =
+      &histograms("queue_wait_seconds", "Time from a frame's last byte to its submission.")
+           ->Add({}, Buckets(-5, 6));
+  latency_ = &histograms("frame_latency_seconds",
+                         "Time from a frame's last byte to the scores that it completes.")
+                  ->Add({}, Buckets(-4, 5));
+  sessions_ = &gauges("sessions_active", "Sessions accepted and not yet closed.")->Add({});
+  auto* outcomes = counters("sessions_total", "Sessions closed, by outcome.");
+  for (const char* outcome : kOutcomes) outcomes_[outcome] = &outcomes->Add({{"outcome", outcome}});
+  auto* used = gauges("memory_used_bytes",
+                      "Memory that sessions hold. Pageable memory means that pinning failed.");
+  auto* reserved = gauges("memory_reserved_bytes", "Memory taken from the driver, in use or not.");
+  auto gauge = memory_.begin();
+  for (const char* kind : {"pinned", "pageable", "device"}) {
+    *gauge++ = {&used->Add({{"kind", kind}}), &reserved->Add({{"kind", kind}})};
+  }
+}
+
+void Metrics::OnSessionOpened() { sessions_->Increment(); }
+
+void Metrics::OnSessionClosed(bool opened, const absl::Status& outcome) {
+  if (opened) sessions_->Decrement();
+  outcomes_.at(OutcomeLabel(opened, outcome))->Increment();
+}
+
+void Metrics::OnReceived(size_t bytes, bool shared_memory) {
+  received_[shared_memory]->Increment(static_cast<double>(bytes));
+}
+
+void Metrics::OnLaunch(const char* kernel) { kernels_.at(kernel).launches->Increment(); }
+
+void Metrics::OnKernelTimed(const char* kernel, double seconds, int pairs) {
+  kernels_.at(kernel).duration->Observe(seconds);
+  kernels_.at(kernel).timed_pairs->Increment(pairs);
+}
+
+void Metrics::OnBatch(const BatchReport& report) {
+  batches_->Increment();
+  frames_->Increment(report.pairs);
+  pixels_->Increment(static_cast<double>(report.pixels));
+  uploaded_->Increment(static_cast<double>(report.uploaded_bytes));
+  device_busy_->Increment(report.busy_seconds);
+  link_busy_->Increment(report.link_seconds);
+}
+
+void Metrics::OnFrame(double queue_wait, double latency) {
+  queue_wait_->Observe(queue_wait);
+  latency_->Observe(latency);
+}
+
+void Metrics::OnWarning(std::string_view text) { spdlog::warn("{}", text); }
+
+std::vector<prometheus::MetricFamily> Metrics::Collect() const {
+  const MemoryReport report = engine_->memory();
+  auto gauge = memory_.begin();
+  for (const MemoryUse& use : {report.pinned, report.pageable, report.device}) {
+    gauge->used->Set(static_cast<double>(use.live));
+    gauge->reserved->Set(static_cast<double>(use.reserved));
+    ++gauge;
+  }
+  return registry_.Collect();
+}
+
+}  // namespace vmafd

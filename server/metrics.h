@@ -1,0 +1,72 @@
+// The daemon's Prometheus metrics. docs/daemon.md lists them.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "engine/engine.h"
+#include "engine/observer.h"
+#include "prometheus/collectable.h"
+#include "prometheus/counter.h"
+#include "prometheus/gauge.h"
+#include "prometheus/histogram.h"
+#include "prometheus/registry.h"
+
+namespace vmafd {
+
+// Every series exists from the start, and every label comes from a closed set. Thread-safe.
+class Metrics final : public Observer, public prometheus::Collectable {
+ public:
+  Metrics(const Device& device, std::function<void(const absl::Status&)> on_device_lost);
+
+  // The engine whose memory each scrape reads. It must be set before the first.
+  void Watch(const Engine& engine) { engine_ = &engine; }
+
+  void OnSessionOpened();
+  void OnSessionClosed(bool opened, const absl::Status& outcome);
+  void OnReceived(size_t bytes, bool shared_memory);
+
+  void OnLaunch(const char* kernel) override;
+  void OnKernelTimed(const char* kernel, double seconds, int pairs) override;
+  void OnBatch(const BatchReport& report) override;
+  void OnFrame(double queue_wait, double latency) override;
+  void OnWarning(std::string_view text) override;
+  void OnDeviceLost(const absl::Status& cause) override { on_device_lost_(cause); }
+
+  std::vector<prometheus::MetricFamily> Collect() const override;
+
+ private:
+  struct Kernel {
+    prometheus::Histogram* duration;
+    prometheus::Counter* timed_pairs;
+    prometheus::Counter* launches;
+  };
+  struct MemoryGauges {
+    prometheus::Gauge* used;
+    prometheus::Gauge* reserved;
+  };
+
+  const std::function<void(const absl::Status&)> on_device_lost_;
+  const Engine* engine_ = nullptr;
+  prometheus::Registry registry_;
+  absl::flat_hash_map<std::string_view, Kernel> kernels_;
+  absl::flat_hash_map<std::string_view, prometheus::Counter*> outcomes_;
+  prometheus::Counter* frames_;
+  prometheus::Counter* pixels_;
+  prometheus::Counter* batches_;
+  prometheus::Counter* uploaded_;
+  prometheus::Counter* device_busy_;
+  prometheus::Counter* link_busy_;
+  std::array<prometheus::Counter*, 2> received_;
+  prometheus::Histogram* queue_wait_;
+  prometheus::Histogram* latency_;
+  prometheus::Gauge* sessions_;
+  // Pinned, pageable and device.
+  std::array<MemoryGauges, 3> memory_;
+};
+
+}  // namespace vmafd

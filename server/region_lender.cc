@@ -1,0 +1,145 @@
+#include "server/region_lender.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/log/check.h"
+#include "base/status.h"
+#include "spdlog/spdlog.h"
+
+namespace vmafd {
+namespace {
+
+constexpr size_t kMostLinks = 256;
+// Pinning a region stalls every stream for about 5 ms, so beyond a burst they come 4 a second.
+constexpr auto kTimePerRegion = std::chrono::milliseconds(250);
+constexpr int kRegionBurst = 64;
+
+}  // namespace
+
+std::array<char, 16> RandomToken() {
+  std::array<char, 16> token;
+  CHECK(TEMP_FAILURE_RETRY(getrandom(token.data(), token.size(), 0)) == std::ssize(token));
+  return token;
+}
+
+absl::StatusOr<std::unique_ptr<RegionLender>> RegionLender::Start(const std::string& address,
+                                                                  size_t budget, Engine& engine) {
+  VMAFD_ASSIGN_OR_RETURN(UniqueFd listener, ListenForLinks(address));
+  return std::unique_ptr<RegionLender>(
+      new RegionLender(address, std::move(listener), budget, engine));
+}
+
+RegionLender::RegionLender(std::string address, UniqueFd listener, size_t budget, Engine& engine)
+    : address_(std::move(address)),
+      listener_(std::move(listener)),
+      stop_(eventfd(0, EFD_CLOEXEC)),
+      budget_(budget),
+      engine_(engine),
+      thread_([this] { Serve(); }) {}
+
+RegionLender::~RegionLender() {
+  eventfd_write(stop_.get(), 1);
+  if (!address_.starts_with('@')) unlink(address_.c_str());
+}
+
+void RegionLender::Serve() {
+  // Only this thread changes the list, so it may read it without the mutex.
+  while (true) {
+    std::vector<pollfd> watched = {{stop_.get(), POLLIN}, {listener_.get(), POLLIN}};
+    for (const auto& link : links_) watched.push_back({link->socket.get(), POLLIN});
+    if (poll(watched.data(), watched.size(), -1) < 0) continue;
+    if (watched[0].revents != 0) return;
+    // Clients never write, so any event ends a link. Unpinning must wait until the mutex is free.
+    std::list<std::shared_ptr<Link>> closed;
+    auto link = links_.begin();
+    for (size_t i = 2; i < watched.size(); ++i) {
+      const auto current = link++;
+      if (watched[i].revents == 0) continue;
+      const std::lock_guard lock(mutex_);
+      closed.splice(closed.end(), links_, current);
+    }
+    if (watched[1].revents == 0) continue;
+    const auto added =
+        std::make_shared<Link>(UniqueFd(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+    // Out of descriptors, the listener stays readable.
+    if (!added->socket.valid()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    if (!added->socket.valid() || links_.size() >= kMostLinks) continue;
+    {
+      const std::lock_guard lock(mutex_);
+      links_.push_back(added);
+    }
+    Issue(*added, {}).IgnoreError();
+  }
+}
+
+RegionLender::Loan RegionLender::Lend(std::string_view token, size_t bytes) {
+  std::shared_ptr<Link> link;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(
+        links_, token, [](const auto& known) { return std::string_view(known->token); });
+    if (token.empty() || found == links_.end()) return {};
+    link = *found;
+    link->token.clear();
+  }
+  Region& region = link->region;
+  if (region.bytes < bytes || !region.in_use.expired()) {
+    region = {};
+    absl::StatusOr<Region> made = MakeRegion(bytes);
+    if (made.ok()) {
+      region = *std::move(made);
+    } else {
+      spdlog::warn("no shared memory for a session, so its frames go over gRPC: {}",
+                   made.status().message());
+    }
+  }
+  Loan loan{region.ring, region.id, std::make_shared<bool>()};
+  region.in_use = loan.in_use;
+  return Issue(*link, region).ok() ? loan : Loan();
+}
+
+absl::Status RegionLender::Issue(Link& link, const Region& region) {
+  const LinkMessage message{
+      .token = RandomToken(), .region = region.id, .bytes = static_cast<int64_t>(region.bytes)};
+  const std::lock_guard lock(mutex_);
+  link.token.assign(message.token.begin(), message.token.end());
+  return SendLinkMessage(link.socket.get(), message, region.file.get());
+}
+
+absl::StatusOr<RegionLender::Region> RegionLender::MakeRegion(size_t bytes) {
+  Region region{.bytes = Aligned(bytes, 4096)};
+  {
+    const std::lock_guard lock(mutex_);
+    const Clock::time_point now = Clock::now();
+    const Clock::time_point spent = std::max(allowance_spent_until_, now) + kTimePerRegion;
+    if (spent > now + kRegionBurst * kTimePerRegion)
+      return absl::ResourceExhaustedError("too many new regions at once");
+    if (*bytes_lent_ + region.bytes > budget_)
+      return absl::ResourceExhaustedError("--shared_memory_mib is used up");
+    allowance_spent_until_ = spent;
+    *bytes_lent_ += region.bytes;
+    region.id = ++last_region_;
+  }
+  const std::shared_ptr<void> charge(
+      nullptr, [lent = bytes_lent_, size = region.bytes](void*) { *lent -= size; });
+  region.file = UniqueFd(memfd_create("vmafd-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  // With its pages reserved and its size sealed, no client can make a touch of it fault.
+  if (!region.file.valid() ||
+      fallocate(region.file.get(), 0, 0, static_cast<off_t>(region.bytes)) != 0 ||
+      fcntl(region.file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+    return absl::ErrnoToStatus(errno, "making a region");
+  }
+  VMAFD_ASSIGN_OR_RETURN(const Buffer mapped, MapRegion(region.file.get(), region.bytes));
+  region.ring = engine_.Adopt(Buffer(mapped.get(), [mapped, charge](uint8_t*) {}), region.bytes);
+  return region;
+}
+
+}  // namespace vmafd
