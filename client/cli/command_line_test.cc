@@ -1,0 +1,65 @@
+#include "client/cli/command_line.h"
+
+#include "absl/strings/str_split.h"
+#include "tests/support/status.h"
+
+namespace vmafd {
+namespace {
+
+using testing::ElementsAre;
+
+absl::StatusOr<CommandLine> Parse(const std::string& flags) {
+  return ParseCommandLine(absl::StrSplit("-r a -d b " + flags, ' ', absl::SkipEmpty()));
+}
+
+TEST(CommandLineTest, TheDefaultModelComesUnlessPredictionIsOff) {
+  EXPECT_EQ(Parse("")->request.models.at(0).version, "vmaf_v0.6.1");
+  EXPECT_TRUE(Parse("-n --feature psnr")->request.models.empty());
+}
+
+TEST(CommandLineTest, ReadsModelsAndFeatures) {
+  ASSERT_OK_AND_ASSIGN(
+      const CommandLine command,
+      Parse(
+          R"(-m path=c\:/m.json:name=x:disable_clip:vif.vif_enhn_gain_limit=1 -m version=v --feature psnr=enable_mse=true:min_sse=2)"));
+  EXPECT_THAT(command.model_paths, ElementsAre("c:/m.json", ""));
+  const ModelRequest& model = command.request.models[0];
+  EXPECT_EQ(model.name, "x");
+  EXPECT_TRUE(model.disable_clip);
+  EXPECT_EQ(model.overrides.at(0).name, "vif");
+  EXPECT_THAT(
+      command.request.features.at(0).options,
+      ElementsAre(testing::FieldsAre("enable_mse", "true"), testing::FieldsAre("min_sse", "2")));
+}
+
+TEST(CommandLineTest, RawFlagsDescribeEveryInputWithoutItsOwn) {
+  ASSERT_OK_AND_ASSIGN(const CommandLine command,
+                       Parse("-w 64 -h 48 -p 422 -b 12 -d c --raw 32x24:nv12"));
+  EXPECT_EQ(command.inputs[1].raw, (Format{{64, 48}, 12, Chroma::k422}));
+  EXPECT_EQ(command.inputs[2].raw, (Format{{32, 24}, 8, Chroma::k420, Layout::kSemiPlanar}));
+}
+
+TEST(CommandLineTest, AnErrorNamesTheFlag) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"--threads x", "--threads"},
+      {"-w 64", "all of -w, -h, -p and -b"},
+      {"-w 64 -h 48 -p 411 -b 8", "'411'"},
+      {"-w 64 -h 48 -p nv12 -b 10", "nv12 has 8 bits"},
+      {"-o", "-o needs a value"},
+      {"-z", "'-z'"},
+      {"stray", "'stray'"},
+      {"-d c -o x", "one -o for each -d"},
+      {"-d c -o x -o x", "two logs"},
+      {"-m name=x", "version=NAME or path=FILE"},
+      {"-m version=a -m version=b", "two models are named"},
+      {"--backend gpu", "auto, cuda or cpu"},
+      {"--precision 18", "from 1 to 17"},
+      {"--scale 720", "WIDTHxHEIGHT"},
+      {"--server h:1 --device 1", "--device"},
+      {"-r - -d -", "only one input"}};
+  for (const auto& [flags, cause] : cases)
+    EXPECT_THAT(Parse(flags).status(), test::IsInvalid(cause)) << flags;
+}
+
+}  // namespace
+}  // namespace vmafd

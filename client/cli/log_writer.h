@@ -1,0 +1,35 @@
+// libvmaf's four logs, with its keys, order and digits.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "engine/scores/results.h"
+
+namespace vmafd {
+
+enum class LogFormat : uint8_t { kXml, kJson, kCsv, kSub };
+
+struct LogStyle {
+  LogFormat format = LogFormat::kXml;
+  // Significant digits, or 0 for libvmaf's six decimals.
+  int digits = 0;
+};
+
+// One rendition's results. All that it refers to outlives it.
+struct Log {
+  const Acceptance& acceptance;
+  int rendition;
+  const std::vector<FrameScores>& frames;
+  const RenditionSummary& summary;
+  const std::vector<std::string>& warnings;
+  double frames_per_second;
+};
+
+std::string FormatScore(double value, int digits);
+
+// JSON and XML end with a part named "vmafd", which says how the scores came about.
+std::string FormatLog(const Log& log, const LogStyle& style);
+
+}  // namespace vmafd

@@ -1,0 +1,65 @@
+// Reads Y4M and raw video from files and pipes, straight into the caller's memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/format.h"
+#include "base/unique_fd.h"
+
+namespace vmafd {
+
+// Errors name the input, and a cut frame is DataLoss. Once `stop` is requested, a read that waits
+// for a pipe gives up.
+class VideoReader {
+ public:
+  // A frame whose header has been read.
+  struct Frame {
+    int64_t index;
+    int64_t offset;
+  };
+
+  // Reads nothing yet, so that one process can feed several FIFOs. "-" is standard input.
+  static absl::StatusOr<VideoReader> Open(const std::string& path, std::stop_token stop);
+
+  // Knows Y4M by its signature. Anything else is raw video of the format `raw`.
+  absl::Status ReadHeader(const std::optional<Format>& raw);
+
+  const std::string& name() const { return name_; }
+  const Format& format() const { return format_; }
+  // If so, Read may be called for any frames from any threads. Else it follows each Next.
+  bool seekable() const { return size_.has_value(); }
+
+  // Nothing at the end of the input.
+  absl::StatusOr<std::optional<Frame>> Next();
+  // Reads the first bytes of a frame, and passes over the rest.
+  absl::Status Read(const Frame& frame, std::span<uint8_t> out);
+
+ private:
+  // Both return fewer bytes than asked for only at the end of the input.
+  absl::StatusOr<size_t> ReadAt(int64_t offset, std::span<uint8_t> out) const;
+  absl::StatusOr<size_t> ReadNext(std::span<uint8_t> out);
+  absl::StatusOr<std::string> ReadText(size_t count);
+  // Reads on until `line` ends with a newline, or the input does.
+  absl::Status CompleteLine(std::string& line);
+  absl::Status Cut(int64_t frame) const;
+
+  std::string name_;
+  UniqueFd file_;
+  std::stop_token stop_;
+  std::optional<int64_t> size_;
+  int64_t offset_ = 0;
+  // What was read of a pipe to see whether more follows.
+  std::string unread_;
+  Format format_;
+  bool y4m_ = false;
+  // With any alpha plane.
+  int64_t stored_frame_bytes_ = 0;
+  int64_t next_index_ = 0;
+};
+
+}  // namespace vmafd

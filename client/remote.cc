@@ -1,0 +1,309 @@
+#include "client/remote.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <deque>
+#include <thread>
+
+#include "base/status.h"
+#include "client/shared_link.h"
+#include "grpcpp/create_channel.h"
+#include "grpcpp/security/credentials.h"
+#include "proto/convert.h"
+#include "proto/transport.h"
+#include "vmafd/v1/vmafd.grpc.pb.h"
+
+namespace vmafd {
+namespace {
+
+constexpr size_t kChunkBytes = size_t{2} << 20;
+constexpr auto kConnectTime = std::chrono::seconds(20);
+
+struct Connection {
+  std::unique_ptr<v1::ScoringService::Stub> stub;
+  std::optional<SharedLink> link;
+};
+
+// Connections whose last session went well. Thread-safe.
+class IdleConnections {
+ public:
+  void Put(std::unique_ptr<Connection> connection) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(connection));
+  }
+
+  // Null if there is none.
+  std::unique_ptr<Connection> Take() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return nullptr;
+    std::unique_ptr<Connection> connection = std::move(idle_.back());
+    idle_.pop_back();
+    return connection;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+// The stream writes where the acceptance says, so that must agree with the request.
+bool Agrees(const Acceptance& acceptance, const Request& request) {
+  constexpr size_t kMostRingBytes = size_t{1} << 40;
+  if (acceptance.window < 1 || acceptance.window > 4096 ||
+      acceptance.slot_bytes > kMostRingBytes / acceptance.window ||
+      acceptance.inputs.size() != request.renditions.size() + 1 ||
+      acceptance.renditions.size() != request.renditions.size()) {
+    return false;
+  }
+  for (size_t input = 0; input < acceptance.inputs.size(); ++input) {
+    const auto& [planes, bytes, offset] = acceptance.inputs[input];
+    const Format& format = input == 0 ? request.reference : request.renditions[input - 1];
+    if (bytes != format.frame_bytes(planes) || offset > acceptance.slot_bytes ||
+        bytes > acceptance.slot_bytes - offset) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// One ScoreStream call, with a thread that writes and one that reads.
+class RemoteTransport final : public Transport {
+ public:
+  RemoteTransport(ScoreStream& stream, std::unique_ptr<Connection> connection,
+                  IdleConnections& idle)
+      : stream_(stream),
+        connection_(std::move(connection)),
+        idle_(idle),
+        call_(connection_->stub->ScoreStream(&context_)) {}
+
+  ~RemoteTransport() override {
+    context_.TryCancel();
+    if (reader_.joinable()) reader_.join();
+    call_.reset();
+    if (reusable_) idle_.Put(std::move(connection_));
+  }
+
+  absl::StatusOr<Acceptance> Open(const Request& request) {
+    v1::ScoreStreamRequest message;
+    *message.mutable_opening() = ToProto(request);
+    if (connection_->link)
+      message.mutable_opening()->set_shared_memory_token(connection_->link->token());
+    v1::ScoreStreamResponse response;
+    call_->Write(message);
+    if (!call_->Read(&response)) {
+      VMAFD_RETURN_IF_ERROR(FromProto(call_->Finish()));
+    }
+    VMAFD_ASSIGN_OR_RETURN(acceptance_, FromProto(response.acceptance()));
+    if (!Agrees(acceptance_, request))
+      return absl::InternalError("the daemon's acceptance does not fit the request");
+    VMAFD_RETURN_IF_ERROR(MakeRing(response.acceptance().shared_region()));
+    return acceptance_;
+  }
+
+  void Start() {
+    writer_ = std::jthread([this](const std::stop_token& stop) { WriteAll(stop); });
+    reader_ = std::thread([this] { ReadAll(); });
+  }
+
+  uint8_t* ring() override { return ring_.get(); }
+  bool copies_frames() const override { return !shared_; }
+  void Submit(int input, int64_t frame) override { Queue({input, frame, false}); }
+  void End(int input, int64_t frame_count) override { Queue({input, frame_count, true}); }
+  void Cancel(const absl::Status&) override { context_.TryCancel(); }
+
+ private:
+  struct Item {
+    int input;
+    // The count, for an end.
+    int64_t frame;
+    bool is_end;
+  };
+
+  absl::Status MakeRing(int64_t region) {
+    const size_t bytes = acceptance_.window * acceptance_.slot_bytes;
+    if (connection_->link) {
+      absl::StatusOr<std::shared_ptr<uint8_t>> ring = connection_->link->Receive(region, bytes);
+      // Chunks work whether or not the daemon's ring is shared.
+      if (!ring.ok()) connection_->link.reset();
+      ring_ = ring.value_or(nullptr);
+    }
+    shared_ = ring_ != nullptr;
+    if (shared_) return absl::OkStatus();
+    void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED) return absl::ErrnoToStatus(errno, "allocating the ring of frames");
+    ring_.reset(static_cast<uint8_t*>(data), [bytes](uint8_t* mapped) { munmap(mapped, bytes); });
+    return absl::OkStatus();
+  }
+
+  void Queue(Item item) {
+    const std::lock_guard lock(mutex_);
+    queue_.push_back(item);
+    queued_.notify_one();
+  }
+
+  // A write fails only when the call is over, and the reader then finds out why.
+  void WriteAll(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (queued_.wait(lock, stop, [this] { return !queue_.empty(); })) {
+      v1::ScoreStreamRequest message;
+      const Item item = queue_.front();
+      if (shared_ && !item.is_end) {
+        for (; !queue_.empty() && !queue_.front().is_end; queue_.pop_front()) {
+          v1::SlotsFilled::Slot& slot = *message.mutable_slots_filled()->add_slots();
+          slot.set_input(queue_.front().input);
+          slot.set_frame(queue_.front().frame);
+        }
+      } else {
+        queue_.pop_front();
+      }
+      if (item.is_end) {
+        v1::End::Input& input = *message.mutable_end()->add_inputs();
+        input.set_input(item.input);
+        input.set_frame_count(item.frame);
+      }
+      lock.unlock();
+      if (!(shared_ || item.is_end ? call_->Write(message) : WriteChunks(item))) return;
+      lock.lock();
+    }
+  }
+
+  // gRPC sends straight from the ring. The slot is not written again before the daemon has it.
+  bool WriteChunks(const Item& item) {
+    const InputTerms& terms = acceptance_.inputs[item.input];
+    const char* frame = reinterpret_cast<const char*>(ring_.get()) +
+                        item.frame % acceptance_.window * acceptance_.slot_bytes +
+                        terms.slot_offset;
+    v1::ScoreStreamRequest message;
+    v1::Chunk& chunk = *message.mutable_chunk();
+    chunk.set_input(item.input);
+    chunk.set_frame(item.frame);
+    size_t offset = 0;
+    do {
+      const std::string_view bytes(frame + offset,
+                                   std::min(kChunkBytes, terms.frame_bytes - offset));
+      chunk.set_offset_bytes(static_cast<int64_t>(offset));
+      chunk.set_data(absl::MakeCordFromExternal(bytes, [ring = ring_] {}));
+      if (!call_->Write(message)) return false;
+      offset += bytes.size();
+    } while (offset < terms.frame_bytes);
+    return true;
+  }
+
+  bool Fits(const FrameScores& scores) const {
+    if (scores.rendition < 0 || scores.rendition >= std::ssize(acceptance_.renditions))
+      return false;
+    const RenditionTerms& terms = acceptance_.renditions[scores.rendition];
+    return (scores.values.empty() || scores.values.size() == terms.columns.size()) &&
+           scores.terms.size() == terms.aggregates.size();
+  }
+
+  bool Fits(const Summary& summary) const {
+    return std::ranges::equal(summary.renditions, acceptance_.renditions,
+                              [](const RenditionSummary& got, const RenditionTerms& terms) {
+                                return got.pooled.size() ==
+                                           (got.frames > 0 ? terms.columns.size() : 0) &&
+                                       got.aggregates.size() <= terms.aggregates.size();
+                              });
+  }
+
+  void ReadAll() {
+    absl::StatusOr<Summary> outcome =
+        absl::InternalError("the daemon ended the call without a summary");
+    bool fits = true;
+    v1::ScoreStreamResponse response;
+    std::vector<FrameScores> scores;
+    while (call_->Read(&response)) {
+      scores.clear();
+      for (const v1::FrameScores& frame : response.progress().scores()) {
+        fits &= Fits(scores.emplace_back(FromProto(frame)));
+      }
+      if (response.has_summary()) {
+        outcome = FromProto(response.summary());
+        fits &= Fits(*outcome);
+      }
+      if (!fits) context_.TryCancel();
+      if (fits && response.has_progress())
+        stream_.OnProgress(scores, response.progress().window_end());
+    }
+    writer_.request_stop();
+    writer_.join();
+    if (const absl::Status status = FromProto(call_->Finish()); !status.ok()) outcome = status;
+    if (!fits) outcome = absl::InternalError("the daemon's scores do not fit its acceptance");
+    reusable_ = outcome.ok();
+    stream_.OnOutcome(outcome);
+  }
+
+  ScoreStream& stream_;
+  std::unique_ptr<Connection> connection_;
+  IdleConnections& idle_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::ScoreStreamRequest, v1::ScoreStreamResponse>> call_;
+  Acceptance acceptance_;
+  std::shared_ptr<uint8_t> ring_;
+  bool shared_ = false;
+  bool reusable_ = false;
+  // Guards queue_, which the window bounds.
+  std::mutex mutex_;
+  std::condition_variable_any queued_;
+  std::deque<Item> queue_;
+  std::jthread writer_;
+  std::thread reader_;
+};
+
+class RemoteClient final : public Client {
+ public:
+  RemoteClient(std::string address, const RemoteOptions& options)
+      : address_(std::move(address)), options_(options) {}
+
+  absl::StatusOr<std::unique_ptr<ScoreStream>> Open(const Request& request,
+                                                    ScoreCallback on_scores) override {
+    VMAFD_RETURN_IF_ERROR(Validate(request));
+    std::unique_ptr<Connection> connection = idle_.Take();
+    if (connection == nullptr) {
+      VMAFD_ASSIGN_OR_RETURN(connection, NewConnection());
+    }
+    auto stream = std::make_unique<ScoreStream>(request, std::move(on_scores));
+    auto transport = std::make_unique<RemoteTransport>(*stream, std::move(connection), idle_);
+    VMAFD_ASSIGN_OR_RETURN(Acceptance acceptance, transport->Open(request));
+    RemoteTransport& started = *transport;
+    stream->Attach(std::move(acceptance), std::move(transport));
+    started.Start();
+    return stream;
+  }
+
+ private:
+  absl::StatusOr<std::unique_ptr<Connection>> NewConnection() const {
+    grpc::ChannelArguments arguments;
+    for (const auto& [name, value] : kChannelTuning) arguments.SetInt(name, value);
+    // Else channels to one address would share a connection, and so one core at each end.
+    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+    // A stream cannot be retried, so nothing needs to be kept for that.
+    arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+    auto connection = std::make_unique<Connection>(v1::ScoringService::NewStub(
+        grpc::CreateCustomChannel(address_, grpc::InsecureChannelCredentials(), arguments)));
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + kConnectTime);
+    v1::GetCapabilitiesResponse capabilities;
+    VMAFD_RETURN_IF_ERROR(
+        Within("cannot reach a daemon at " + address_,
+               FromProto(connection->stub->GetCapabilities(&context, {}, &capabilities))));
+    if (options_.shared_memory && !capabilities.shared_memory_socket().empty()) {
+      absl::StatusOr<SharedLink> link = SharedLink::Connect(capabilities.shared_memory_socket());
+      if (link.ok()) connection->link = *std::move(link);
+    }
+    return connection;
+  }
+
+  const std::string address_;
+  const RemoteOptions options_;
+  IdleConnections idle_;
+};
+
+}  // namespace
+
+std::unique_ptr<Client> Connect(const std::string& address, const RemoteOptions& options) {
+  return std::make_unique<RemoteClient>(address, options);
+}
+
+}  // namespace vmafd
