@@ -1,0 +1,33 @@
+// The benchmarks. docs/performance.md has their method.
+#pragma once
+
+#include <string>
+
+#include "engine/scores/request.h"
+
+namespace vmafd::bench {
+
+struct Settings {
+  Backend backend;
+  // The length of each timed stretch.
+  double seconds;
+  // libvmaf's `vmaf`, built for the CPU and for CUDA. Either may be empty.
+  std::string peer;
+  std::string cuda_peer;
+};
+
+// Each prints a table, and aborts if a score that it timed is wrong.
+void BenchEngine(const Settings& settings);
+void BenchKernels(const Settings& settings);
+void BenchSampling(const Settings& settings);
+void BenchScaling(const Settings& settings);
+void BenchDaemon(const Settings& settings);
+void BenchLive(const Settings& settings);
+void BenchFiles(const Settings& settings);
+void BenchCpu(const Settings& settings);
+
+// What one client process of BenchDaemon runs.
+void RunClientProcess(const std::string& address, bool shared_memory,
+                      const std::string& tally_path);
+
+}  // namespace vmafd::bench

@@ -1,0 +1,167 @@
+// The engine in this process, fed from pinned memory.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <mutex>
+
+#include "absl/strings/str_format.h"
+#include "client/in_process/in_process.h"
+#include "engine/engine.h"
+#include "tests/bench/bench.h"
+#include "tests/bench/load.h"
+#include "tests/support/environment.h"
+
+namespace vmafd::bench {
+namespace {
+
+using test::Must;
+
+constexpr double kMiB = 1 << 20;
+
+double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+class Bed : public Observer {
+ public:
+  explicit Bed(const Settings& settings,
+               std::chrono::duration<double> sample_interval = EngineOptions().sample_interval)
+      : engine(Must(Engine::Create(Must(OpenDevice({settings.backend})),
+                                   {ModelStore::StandardFolders(""), {}, sample_interval}, this))) {
+  }
+
+  void OnBatch(const BatchReport& report) override {
+    bytes += static_cast<double>(report.uploaded_bytes);
+    link_seconds += report.link_seconds;
+    busy_seconds += report.busy_seconds;
+  }
+
+  void OnKernelTimed(const char* kernel, double seconds, int pairs) override {
+    const std::lock_guard lock(mutex);
+    launches[kernel][pairs].push_back(seconds);
+  }
+
+  std::atomic<double> bytes = 0;
+  std::atomic<double> link_seconds = 0;
+  std::atomic<double> busy_seconds = 0;
+  // Guards the times of each kernel, by the pairs in the batch.
+  std::mutex mutex;
+  std::map<std::string, std::map<int, std::vector<double>>> launches;
+  const std::unique_ptr<Engine> engine;
+  const std::unique_ptr<Client> client = UseEngine(*engine);
+};
+
+Load Ladder() {
+  return Load({k1080p}, {k1080p, {1280, 720}, {960, 540}, {640, 360}, {480, 270}}, false);
+}
+
+void PrintRates(const Settings& settings, const char* name, const Load& load,
+                std::initializer_list<int> counts) {
+  for (const int sessions : counts) {
+    Bed bed(settings);
+    const Crowd crowd(*bed.client, load, sessions);
+    bed.bytes = bed.link_seconds = bed.busy_seconds = 0;
+    const double rate = crowd.tally.Rate(settings.seconds);
+    absl::PrintF("%-14s %8d %9.0f %7.1f %9.0f%% %11.0f%%\n", name, sessions, rate,
+                 bed.bytes / settings.seconds / 1e9, 100 * bed.link_seconds / settings.seconds,
+                 100 * bed.busy_seconds / settings.seconds);
+  }
+}
+
+void PrintKernels(const Settings& settings, const char* name, const Load& load) {
+  Bed bed(settings, std::chrono::seconds(0));
+  Crowd(*bed.client, load, 1).tally.Rate(settings.seconds / 2);
+  absl::PrintF("%-20s %14s %12s %10s\n", name, "pairs a batch", "us a launch", "us a pair");
+  double total = 0;
+  // Each batch runs this one once.
+  const auto& [pairs, batches] = *bed.launches.at("motion").rbegin();
+  for (auto& [kernel, by_pairs] : bed.launches) {
+    // A kernel may run several times in a batch, on pictures of several sizes.
+    const size_t each = by_pairs[pairs].size() / batches.size();
+    std::vector<double> sums(batches.size());
+    for (size_t i = 0; i < each * sums.size(); ++i) sums[i / each] += by_pairs[pairs][i] * 1e6;
+    absl::PrintF("  %-18s %14d %12.1f %10.1f\n", kernel, pairs, Median(sums) / each,
+                 Median(sums) / pairs);
+    total += Median(sums) / pairs;
+  }
+  absl::PrintF("  %-18s %38.1f\n", "all", total);
+}
+
+double ResidentMiB() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * getpagesize() / kMiB;
+}
+
+}  // namespace
+
+void BenchEngine(const Settings& settings) {
+  absl::PrintF("%-14s %8s %9s %7s %10s %12s\n", "Case", "sessions", "pairs/s", "GB/s", "link busy",
+               "device busy");
+  PrintRates(settings, "1080p", Load({k1080p}), {1, 16});
+  PrintRates(settings, "2160p", Load({k2160p}), {1, 16});
+  PrintRates(settings, "576x324", Load({{576, 324}}), {4});
+  PrintRates(settings, "1080p 10-bit", Load({k1080p, 10}), {1});
+  PrintRates(settings, "2160p 10-bit", Load({k2160p, 10}), {1});
+  PrintRates(settings, "ladder of 5", Ladder(), {1});
+}
+
+void BenchKernels(const Settings& settings) {
+  PrintKernels(settings, "1080p", Load({k1080p}));
+  PrintKernels(settings, "2160p", Load({k2160p}));
+  PrintKernels(settings, "ladder of 5", Ladder());
+}
+
+void BenchSampling(const Settings& settings) {
+  absl::PrintF("%-14s %12s %12s %7s\n", "Case", "timing off", "timing on", "cost");
+  for (const auto& [name, load] : {std::pair{"1080p", Load({k1080p})}, {"ladder of 5", Ladder()}}) {
+    Bed beds[] = {Bed(settings, std::chrono::seconds(-1)), Bed(settings)};
+    std::vector<double> rates[2];
+    for (int turn = 0; turn < 6; ++turn)
+      rates[turn % 2].push_back(
+          Crowd(*beds[turn % 2].client, load, 2).tally.Rate(settings.seconds / 2));
+    absl::PrintF("%-14s %12.0f %12.0f %6.1f%%\n", name, Median(rates[0]), Median(rates[1]),
+                 100 * (1 - Median(rates[1]) / Median(rates[0])));
+  }
+}
+
+void BenchScaling(const Settings& settings) {
+  absl::PrintF("%-22s %10s %11s %11s %13s\n", "Case", "Gpixel/s", "pinned MiB", "device MiB",
+               "resident MiB");
+  const auto print = [](const std::string& name, double pixel_rate, const MemoryReport& memory,
+                        double resident) {
+    absl::PrintF("%-22s %10.2f %11.0f %11.0f %13.0f\n", name, pixel_rate / 1e9,
+                 memory.pinned.live / kMiB, memory.device.live / kMiB, resident);
+  };
+  const bool gpu = settings.backend == Backend::kCuda;
+  const int usual = gpu ? 16 : 2;
+  for (const auto& [size, sessions] :
+       {std::pair{k1080p, 1}, {{6072, 3416}, 1}, {k1080p, usual}, {k1080p, 10 * usual}}) {
+    const Load load({size});
+    Bed bed(settings);
+    const Crowd crowd(*bed.client, load, sessions);
+    const double rate = crowd.tally.Rate(settings.seconds);
+    print(absl::StrFormat("%d x %s", sessions, ToString(size)), rate * size.area(),
+          bed.engine->memory(), ResidentMiB());
+  }
+  const Load load({k1080p});
+  Bed bed(settings);
+  for (const int frames : {gpu ? 3000 : 30, gpu ? 30000 : 300}) {
+    Tally tally;
+    Clock::time_point start;
+    const auto watch = [&](int64_t frame) {
+      // The first frames fill the ring.
+      if (frame == 20) start = Clock::now();
+      if (frame == 20 + frames)
+        print(absl::StrFormat("%d frames of 1080p", frames),
+              frames * k1080p.area() / SecondsSince(start), bed.engine->memory(), ResidentMiB());
+    };
+    load.Run(*bed.client, tally, 21 + frames, {watch});
+  }
+}
+
+}  // namespace vmafd::bench

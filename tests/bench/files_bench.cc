@@ -1,0 +1,96 @@
+// vmafc on cached Y4M files, start-up included, side by side with libvmaf's vmaf.
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "absl/strings/str_format.h"
+#include "nlohmann/json.hpp"
+#include "tests/bench/bench.h"
+#include "tests/bench/load.h"
+#include "tests/bench/textured.h"
+#include "tests/support/process.h"
+
+namespace vmafd::bench {
+namespace {
+
+using test::Arguments;
+using test::operator+;  // NOLINT(misc-unused-using-decls): it is used, as an operator.
+
+class Race {
+ public:
+  explicit Race(int frames) {
+    for (const bool distorted : {false, true}) {
+      test::Clip clip = Textured({k1080p}, distorted);
+      clip.frames = frames;
+      std::ofstream out(folder_.Path(distorted ? "dis.y4m" : "ref.y4m"), std::ios::binary);
+      WriteY4m(clip, out);
+      CHECK(out.flush()) << "no room for the clips in " << folder_.path();
+    }
+    absl::PrintF("%-26s %7s %9s %9s %7s\n", "1080p Y4M", "frames", "vmafc s", "vmaf s", "ratio");
+  }
+
+  // `theirs` is a whole command, whose program may be empty. The two take turns, and each counts
+  // with its median.
+  void Print(const std::string& name, int frames, const Arguments& ours, const Arguments& theirs,
+             bool on_one_core) {
+    constexpr int kTurns = 5;
+    std::array<std::array<double, kTurns>, 2> seconds{};
+    std::array<nlohmann::json, 2> logs;
+    const int sides = theirs[0].empty() ? 1 : 2;
+    for (int turn = 0; turn < sides * kTurns; ++turn) {
+      const int side = turn % sides;
+      const Arguments flags = {
+          "-r",          folder_.Path("ref.y4m"), "-d", folder_.Path("dis.y4m"),
+          "--frame_cnt", std::to_string(frames),  "-q", "--json",
+          "-o",          folder_.Path("log")};
+      const Clock::time_point start = Clock::now();
+      test::Process process(
+          (side == 0 ? Arguments{test::Program("client/vmafc")} + ours : theirs) + flags,
+          on_one_core);
+      CHECK_EQ(process.Wait(), 0) << process.err();
+      seconds[side][turn / sides] = SecondsSince(start);
+      logs[side] = nlohmann::json::parse(folder_.Read("log"));
+      CHECK_EQ(std::ssize(logs[side]["frames"]), frames);
+    }
+    for (auto& times : seconds) std::ranges::sort(times);
+    absl::PrintF("%-26s %7d %9.3f", name, frames, seconds[0][kTurns / 2]);
+    if (sides == 2) {
+      for (const auto& [column, pooled] : logs[0]["pooled_metrics"].items()) {
+        // libvmaf's fast code differs a little from its scalar code.
+        CHECK_LT(std::abs(pooled["mean"].get<double>() -
+                          logs[1]["pooled_metrics"].at(column)["mean"].get<double>()),
+                 0.01)
+            << column;
+      }
+      absl::PrintF(" %9.3f %6.2fx", seconds[1][kTurns / 2],
+                   seconds[1][kTurns / 2] / seconds[0][kTurns / 2]);
+    }
+    absl::PrintF("\n");
+  }
+
+ private:
+  test::TempFolder folder_;
+};
+
+}  // namespace
+
+void BenchFiles(const Settings& settings) {
+  const char* backend = BackendName(settings.backend);
+  Race race(600);
+  // One frame shows what start-up takes.
+  for (const int frames : {600, 1})
+    race.Print(absl::StrFormat("%s, model scores alone", backend), frames,
+               {"--backend", backend, "--model_scores_only"}, {settings.cuda_peer}, false);
+}
+
+void BenchCpu(const Settings& settings) {
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int frames = std::min(24 * cores, 600);
+  Race race(frames);
+  race.Print("cpu, one core", 24, {"--backend", "cpu", "--threads", "1"}, {settings.peer}, true);
+  race.Print(absl::StrFormat("cpu, %d cores", cores), frames, {"--backend", "cpu"},
+             {settings.peer, "--threads", std::to_string(cores)}, false);
+}
+
+}  // namespace vmafd::bench

@@ -1,0 +1,80 @@
+#include "tests/bench/load.h"
+
+#include <cstring>
+
+#include "client/in_process/in_process.h"
+#include "tests/bench/textured.h"
+#include "tests/support/environment.h"
+
+namespace vmafd::bench {
+
+using test::Must;
+
+void Tally::AwaitSessions(int sessions) const {
+  const Clock::time_point start = Clock::now();
+  while (running < sessions) {
+    CHECK_LT(SecondsSince(start), 120)
+        << "only " << running << " of " << sessions << " sessions have started";
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+}
+
+double Tally::Rate(double seconds) const {
+  const Clock::time_point start = Clock::now();
+  const int64_t before = pairs;
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+  return static_cast<double>(pairs - before) / SecondsSince(start);
+}
+
+Load::Load(const Format& reference, const std::vector<Size>& renditions, bool copy)
+    : request_{.reference = reference, .models = {{}}, .model_scores_only = true},
+      inputs_{Textured(reference, false)},
+      copy_(copy) {
+  for (const Size size : renditions)
+    inputs_.push_back(Textured(request_.renditions.emplace_back(size, reference.depth), true));
+  const auto cpu = Must(OpenInProcess({.backend = Backend::kCpu}));
+  const int pictures = static_cast<int>(inputs_[0].pictures.size());
+  period_ = copy ? pictures : Must(cpu->Open(request_, nullptr))->acceptance().window;
+  for (test::Clip& clip : inputs_) {
+    clip.pictures.resize(period_);
+    for (int i = pictures; i < period_; ++i) clip.pictures[i] = clip.pictures[i % pictures];
+    clip.frames = period_ + 2;
+  }
+  expected_ = Must(Score(*cpu, request_, inputs_));
+}
+
+void Load::Run(Client& client, Tally& tally, int64_t frames, const Hooks& hooks) const {
+  // The last frame has no motion after it, so its score is another.
+  std::atomic<int64_t> last = -1;
+  const auto stream = Must(client.Open(request_, [&](const FrameScores& scores) {
+    if (hooks.on_scores) hooks.on_scores(scores);
+    const int64_t twin = scores.frame == 0 ? 0 : (scores.frame - 1) % period_ + 1;
+    CHECK(scores.frame == last || scores.values == expected_[scores.rendition].frames[twin].values)
+        << "frame " << scores.frame << " has a wrong score";
+    ++tally.pairs;
+  }));
+  const int window = stream->acceptance().window;
+  CHECK(copy_ || window == period_);
+  for (int64_t frame = 0; last < 0; ++frame) {
+    if (tally.stop || frame + 1 == frames) last = frame;
+    if (hooks.before_frame) hooks.before_frame(frame);
+    for (int input = 0; input < std::ssize(inputs_); ++input) {
+      const std::span<uint8_t> slot = *Must(stream->Borrow(input, frame));
+      if (copy_ || frame < window)
+        std::memcpy(slot.data(), inputs_[input].frame(frame).data(), slot.size());
+      if (hooks.before_last_submit && input + 1 == std::ssize(inputs_))
+        hooks.before_last_submit(frame);
+      CHECK_OK(stream->Submit(input, frame));
+    }
+    if (frame == window) ++tally.running;
+  }
+  CHECK_OK(stream->Finish());
+}
+
+Crowd::Crowd(Client& client, const Load& load, int sessions) : threads_(sessions) {
+  for (std::jthread& thread : threads_) thread = std::jthread([&] { load.Run(client, tally); });
+  tally.AwaitSessions(sessions);
+}
+
+}  // namespace vmafd::bench

@@ -1,0 +1,75 @@
+// Runs the benchmarks that are named, or else all that suit the back end.
+
+#include <algorithm>
+#include <cstdio>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
+#include "absl/log/initialize.h"
+#include "absl/strings/str_format.h"
+#include "engine/device/device.h"
+#include "tests/bench/bench.h"
+#include "tests/support/environment.h"
+
+ABSL_FLAG(std::string, backend, "auto", "auto, cuda or cpu.");
+ABSL_FLAG(double, seconds, 2, "The length of each timed stretch.");
+ABSL_FLAG(std::string, peer, "", "libvmaf's vmaf, to run beside vmafc on the CPU.");
+ABSL_FLAG(std::string, cuda_peer, "",
+          "libvmaf's vmaf built with CUDA, to run beside vmafc on the GPU.");
+
+namespace vmafd::bench {
+namespace {
+
+struct Benchmark {
+  std::string_view name;
+  void (*run)(const Settings&);
+  bool suits_cpu;
+};
+
+// Those that time start-up come first, while this process has no context on the GPU.
+constexpr Benchmark kBenchmarks[] = {
+    {"files", BenchFiles, false},       {"cpu", BenchCpu, true},
+    {"daemon", BenchDaemon, false},     {"live", BenchLive, false},
+    {"engine", BenchEngine, true},      {"kernels", BenchKernels, true},
+    {"sampling", BenchSampling, false}, {"scaling", BenchScaling, false}};
+
+int Main(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (std::ranges::count(kBenchmarks, name, &Benchmark::name) > 0) continue;
+    absl::FPrintF(stderr, "there is no benchmark %s; there are:", name);
+    for (const Benchmark& benchmark : kBenchmarks) absl::FPrintF(stderr, " %s", benchmark.name);
+    absl::FPrintF(stderr, "\n");
+    return 1;
+  }
+  Settings settings = {test::Must(ParseBackend(absl::GetFlag(FLAGS_backend))),
+                       absl::GetFlag(FLAGS_seconds), absl::GetFlag(FLAGS_peer),
+                       absl::GetFlag(FLAGS_cuda_peer)};
+  const auto device = test::Must(OpenDevice({settings.backend}));
+  settings.backend = device->backend();
+  absl::PrintF("vmaf_v0.6.1 on %s, with %s\n", device->name(),
+               test::SharedFolder().empty() ? "generated content, since $VMAFD_SHARED is not set"
+                                            : "the textured pair");
+  for (const auto& [name, run, suits_cpu] : kBenchmarks) {
+    if (names.empty() ? !suits_cpu && settings.backend == Backend::kCpu
+                      : std::ranges::count(names, name) == 0)
+      continue;
+    absl::PrintF("\n== %s\n", name);
+    run(settings);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace vmafd::bench
+
+int main(int argc, char** argv) {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  absl::SetProgramUsageMessage(
+      "bench [flags] [files|cpu|daemon|live|engine|kernels|sampling|scaling]...");
+  const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
+  absl::InitializeLog();
+  const std::vector<std::string> names(rest.begin() + 1, rest.end());
+  if (names.size() != 4 || names[0] != "client") return vmafd::bench::Main(names);
+  vmafd::bench::RunClientProcess(names[1], names[2] == "shared", names[3]);
+}

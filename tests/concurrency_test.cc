@@ -1,0 +1,119 @@
+// The same bits under load, and proof that this test would see the faults that it is there for.
+
+#include <future>
+
+#include "tests/support/engine_test.h"
+
+namespace vmafd::test {
+namespace {
+
+struct Job {
+  std::vector<Clip> inputs;
+  Request request;
+  std::vector<Series> alone;
+};
+
+// Each clip is longer than its ring.
+std::vector<Job> MakeJobs(bool large) {
+  const std::vector<std::pair<Format, int>> shapes =
+      large ? std::vector<std::pair<Format, int>>{{{{1920, 1080}}, 24},
+                                                  {{{3840, 2160}}, 12},
+                                                  {{{1920, 1080}, 10}, 12},
+                                                  {{{641, 361}}, 80}}
+            : std::vector<std::pair<Format, int>>{
+                  {{{176, 144}}, 80}, {{{320, 180}}, 70}, {{{97, 65}, 10}, 90}, {{{48, 32}}, 140}};
+  std::vector<Job> jobs;
+  for (const auto& [format, frames] : shapes) {
+    Job& job = jobs.emplace_back(MakePair(format, frames));
+    job.request = RequestFor(job.inputs);
+    job.alone = ScoreAlone(job.request, job.inputs);
+  }
+  return jobs;
+}
+
+class ConcurrencyTest : public BackendTest {
+ protected:
+  static const std::vector<Job>& Jobs() {
+    static std::vector<Job> jobs[2];
+    if (jobs[on_gpu()].empty()) jobs[on_gpu()] = MakeJobs(on_gpu());
+    return jobs[on_gpu()];
+  }
+
+  // Runs the sessions at once.
+  int CountWrong(int sessions, int lateness) {
+    std::vector<std::future<bool>> right(sessions);
+    for (int i = 0; i < sessions; ++i) {
+      right[i] = std::async(std::launch::async, [&, &job = Jobs()[i % Jobs().size()]] {
+        const auto scores = Score(*rig_.client, job.request, job.inputs, lateness);
+        return scores.ok() && *scores == job.alone;
+      });
+    }
+    return static_cast<int>(std::ranges::count(right, false, &std::future<bool>::get));
+  }
+
+  int CountWrongWith(Fault fault) {
+    rig_.controls.fault = fault;
+    rig_.controls.delay_microseconds = 500;
+    rig_.Start(GetParam());
+    return CountWrong(4, 2);
+  }
+
+  Rig rig_;
+};
+
+TEST_P(ConcurrencyTest, SessionsEqualALoneOne) {
+  rig_.Start(GetParam(), {.memory = {.slab_bytes = size_t{on_gpu() ? 256u : 16u} << 20}});
+  for (const Job& job : Jobs())
+    EXPECT_EQ(Must(Score(*rig_.client, job.request, job.inputs)), job.alone);
+  EXPECT_EQ(rig_.overlaps, 0);
+  int runs = 0;
+  for (int round = 0; round < (on_gpu() ? 18 : 1); ++round) {
+    // A GPU's races show at full speed, so most rounds have no pauses.
+    rig_.controls.delay_microseconds = round % 3 == 0 ? 300 : 0;
+    for (const int sessions : {4, 16}) {
+      for (const int lateness : {0, 2, 3}) {
+        rig_.overlaps = 0;
+        ASSERT_EQ(CountWrong(sessions, lateness), 0)
+            << sessions << " sessions, " << lateness << " frames late, run " << runs;
+        EXPECT_GT(rig_.overlaps, 0) << "no two sessions ran side by side in run " << runs;
+        ++runs;
+      }
+    }
+  }
+  EXPECT_THAT(rig_.controls.contexts, testing::ElementsAre(testing::Ne(0u)));
+  std::cout << runs << " runs on " << rig_.engine->device().name() << "\n";
+}
+
+TEST_P(ConcurrencyTest, ALargeSessionOnRecycledMemoryIsRightFromItsFirstFrame) {
+  const size_t reserve = size_t{256} << 20;
+  rig_.controls.delay_microseconds = 300;
+  rig_.Start(GetParam(), {.memory = {reserve, reserve}});
+  const int64_t allocations = rig_.controls.allocations;
+  for (const Size size : {Size{640, 360}, Size{3840, 2160}}) {
+    const std::vector<Clip> inputs = MakePair({size}, 3);
+    EXPECT_EQ(Must(Score(*rig_.client, RequestFor(inputs), inputs)),
+              ScoreAlone(RequestFor(inputs), inputs));
+  }
+  EXPECT_EQ(rig_.controls.allocations, allocations) << "the memory was not recycled";
+}
+
+TEST_P(ConcurrencyTest, SeesAMisorderedClear) {
+  EXPECT_GT(CountWrongWith(Fault::kMisorderedClear), 0);
+}
+
+TEST_P(ConcurrencyTest, SeesAPinnedSlotReusedEarly) {
+  EXPECT_GT(CountWrongWith(Fault::kEarlyHostReuse), 0);
+}
+
+TEST_P(ConcurrencyTest, SeesADeviceSlotFreedBeforeItsLastReader) {
+  EXPECT_GT(CountWrongWith(Fault::kEarlyDeviceReuse), 0);
+}
+
+TEST_P(ConcurrencyTest, SeesNoFaultWhereNoneIsPlanted) {
+  EXPECT_EQ(CountWrongWith(Fault::kNone), 0);
+}
+
+VMAFD_ON_EACH_BACKEND(ConcurrencyTest);
+
+}  // namespace
+}  // namespace vmafd::test

@@ -1,0 +1,139 @@
+// vmafd as its operator sees it: flags, probes, logs, /metrics and stopping.
+
+#include <csignal>
+#include <future>
+#include <thread>
+
+#include "grpcpp/generic/generic_stub.h"
+#include "tests/daemon_fixture.h"
+
+namespace vmafd::test {
+namespace {
+
+using testing::HasSubstr;
+
+class DaemonTest : public DaemonFixture {
+ protected:
+  // One message each way, as bytes.
+  std::string Call(const std::string& method, const std::string& request) {
+    const grpc::Slice slice(request);
+    const grpc::ByteBuffer in(&slice, 1);
+    grpc::ByteBuffer out;
+    grpc::ClientContext context;
+    std::promise<grpc::Status> done;
+    grpc::GenericStub(channel_).UnaryCall(
+        &context, method, {}, &in, &out,
+        [&](const grpc::Status& status) { done.set_value(status); });
+    EXPECT_OK(FromProto(done.get_future().get()));
+    grpc::Slice bytes;
+    return out.DumpToSingleSlice(&bytes).ok() ? std::string(bytes.begin(), bytes.end()) : "";
+  }
+
+  // Sessions close a moment after their client has gone.
+  std::map<std::string, double> ScrapeWhenIdle() {
+    for (int attempt = 0;; ++attempt) {
+      std::map<std::string, double> samples = daemon_->Scrape();
+      if (attempt == 1000 || samples.at("vmafd_sessions_active") +
+                                     samples.at("vmafd_memory_used_bytes{kind=\"pinned\"}") +
+                                     samples.at("vmafd_memory_used_bytes{kind=\"device\"}") ==
+                                 0)
+        return samples;
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  }
+};
+
+TEST_P(DaemonTest, ServesHealthReflectionAndCapabilities) {
+  // Field 1 is SERVING. Field 7 lists the services.
+  EXPECT_EQ(Call("/grpc.health.v1.Health/Check", ""), "\x08\x01");
+  EXPECT_THAT(Call("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", "\x3a\x01*"),
+              HasSubstr("vmafd.v1.ScoringService"));
+  const v1::GetCapabilitiesResponse capabilities = Capabilities();
+  EXPECT_EQ(capabilities.backend(), ToProto(GetParam()));
+  EXPECT_THAT(capabilities.features(), testing::IsSupersetOf({"adm", "motion", "psnr", "vif"}));
+  EXPECT_EQ(capabilities.fingerprint(), RawCall(*stub_).Open(opening_).fingerprint());
+}
+
+TEST_P(DaemonTest, ManyClientsGetTheBitsOfALoneOne) {
+  std::vector<std::future<absl::StatusOr<std::vector<Series>>>> sessions(16);
+  for (int i = 0; i < 16; ++i) {
+    sessions[i] = std::async(std::launch::async, [&, i] {
+      return Score(*Connect(daemon_->address(), {i % 2 == 0}), request_, inputs_,
+                   i < 8 ? i / 2 : kNeverWait);
+    });
+  }
+  for (auto& session : sessions) EXPECT_EQ(Must(session.get())[0], expected_);
+}
+
+TEST_P(DaemonTest, CountsItsWork) {
+  RawCall call(*stub_);
+  const int64_t id = call.Open(opening_).session_id();
+  for (const char* kind : {"pinned", "device"})
+    EXPECT_GT(daemon_->Scrape()[absl::StrCat("vmafd_memory_used_bytes{kind=\"", kind, "\"}")], 0);
+  ExpectRightToTheEnd(call, 0);
+  RawCall(*stub_).Open({});
+  RawCall(*stub_).Open(opening_);
+
+  const std::map<std::string, double> samples = ScrapeWhenIdle();
+  for (const char* name : {"vmafd_frames_total", "vmafd_queue_wait_seconds_count",
+                           "vmafd_frame_latency_seconds_count"})
+    EXPECT_EQ(samples.at(name), kFrames) << name;
+  for (const char* name : {"vmafd_device_busy_seconds_total", "vmafd_link_busy_seconds_total",
+                           "vmafd_uploaded_bytes_total"})
+    EXPECT_GT(samples.at(name), 0) << name;
+  for (const char* outcome : {"ok", "refused", "cancelled"})
+    EXPECT_EQ(samples.at(absl::StrCat("vmafd_sessions_total{outcome=\"", outcome, "\"}")), 1)
+        << outcome;
+  for (const char* kind : {"pinned", "device"})
+    EXPECT_EQ(samples.at(absl::StrCat("vmafd_memory_used_bytes{kind=\"", kind, "\"}")), 0);
+  for (const char* kernel :
+       {"check_range", "vif_scale0", "vif_scale3", "adm_scale0", "adm_rows", "motion", "psnr"}) {
+    const std::string labels =
+        absl::StrCat("{backend=\"", BackendName(GetParam()), "\",kernel=\"", kernel, "\"}");
+    EXPECT_GT(samples.at("vmafd_kernel_duration_seconds_sum" + labels), 0) << kernel;
+    EXPECT_GE(samples.at("vmafd_kernel_launches_total" + labels),
+              samples.at("vmafd_kernel_duration_seconds_count" + labels));
+  }
+  EXPECT_THAT(daemon_->err(), HasSubstr(absl::StrCat("session=", id, " done after 100 frames")));
+}
+
+TEST_P(DaemonTest, LetsSessionsFinishWhenItIsStopped) {
+  RawCall call(*stub_);
+  call.Open(opening_);
+  SendFrames(call, 0, 10);
+  kill(daemon_->id(), SIGTERM);
+  while (daemon_->err().find("stopping") == std::string::npos)
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  ExpectRightToTheEnd(call, 10);
+  EXPECT_EQ(daemon_->Wait(), 0);
+}
+
+TEST_P(DaemonTest, AClientLearnsThatItHasGone) {
+  const auto client = Connect(daemon_->address());
+  const auto stream = Must(client->Open(request_, nullptr));
+  kill(daemon_->id(), SIGKILL);
+  EXPECT_TRUE(absl::IsUnavailable(stream->Wait().status()));
+}
+
+VMAFD_ON_EACH_BACKEND(DaemonTest);
+
+TEST(DaemonFlagsTest, ABadOneNamesItsCause) {
+  const DaemonProcess other({"--backend=cpu"});
+  const std::pair<Arguments, const char*> cases[] = {
+      {{"--backend=tpu"}, "auto, cuda or cpu"},
+      {{"--backend=cuda", "--device=99"}, "no usable GPU"},
+      {{"--model_dir=/no/such/folder"}, "does not exist"},
+      {{"--listen=50051"}, "HOST:PORT"},
+      {{"--listen", other.address()}, "cannot listen"},
+      {{"--metrics_listen", other.address()}, "cannot serve metrics"}};
+  for (const auto& [flags, cause] : cases) {
+    const Outcome outcome = RunProgram(Arguments{Program("server/vmafd"), "--backend=cpu",
+                                                 "--listen=127.0.0.1:0", "--metrics_listen="} +
+                                       flags);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+  }
+}
+
+}  // namespace
+}  // namespace vmafd::test

@@ -1,0 +1,41 @@
+// libvmaf's scores for real clips, from vmafc in process and through the daemon.
+
+#include "tests/support/engine_test.h"
+#include "tests/support/process.h"
+
+namespace vmafd::test {
+namespace {
+
+// Returns the last line, which has a digest of every score.
+std::string Check(const Arguments& flags) {
+  const Outcome outcome = RunProgram(Arguments{"python3", SharedFolder() + "/golden/check",
+                                               "--group", "core", "--", Program("client/vmafc")} +
+                                     flags);
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  std::cout << testing::PrintToString(flags) << ": " << outcome.out;
+  return outcome.out;
+}
+
+class GoldenTest : public BackendTest {};
+
+TEST_P(GoldenTest, EveryWayGivesOneDigest) {
+  VMAFD_NEED_SHARED();
+  static const std::string on_cpu = Check({"--backend", "cpu"});
+  const Arguments backend = {"--backend", BackendName(GetParam())};
+  const DaemonProcess daemon(backend + Arguments{"--model_dir", SharedFolder() + "/models"});
+  EXPECT_EQ(Check(backend + Arguments{"--server", daemon.address()}), on_cpu);
+  if (!on_gpu()) return;
+  EXPECT_EQ(Check(backend), on_cpu);
+
+  // The code that GPUs other than Hopper run.
+  setenv("CUDA_FORCE_PTX_JIT", "1", /*replace=*/1);
+  const DaemonProcess portable(backend + Arguments{"--model_dir", SharedFolder() + "/models"});
+  unsetenv("CUDA_FORCE_PTX_JIT");
+  EXPECT_EQ(Check(backend + Arguments{"--server", portable.address(), "--no_shared_memory"}),
+            on_cpu);
+}
+
+VMAFD_ON_EACH_BACKEND(GoldenTest);
+
+}  // namespace
+}  // namespace vmafd::test

@@ -1,0 +1,166 @@
+// Every kernel of every back end and instruction set gives the same bits, on awkward sizes and
+// extreme samples. Each buffer is an allocation of its own, so this is also the sanitizers'
+// workload.
+
+#include <set>
+
+#include "hwy/targets.h"
+#include "kernels/registry.h"
+#include "tests/support/engine_test.h"
+
+namespace vmafd::test {
+namespace {
+
+// Each metric of the registry that takes the size, and then the options that change a kernel's
+// path.
+Request EveryMetric(std::span<const Clip> inputs) {
+  Request request = RequestFor(inputs);
+  request.models.clear();
+  request.features.clear();
+  const std::vector<FeatureRequest> variants = {
+      {"vif", {{"vif_enhn_gain_limit", "1"}}},
+      {"vif", {{"vif_enhn_gain_limit", "1.3"}}},
+      {"adm", {{"adm_enhn_gain_limit", "1.2"}, {"adm_skip_aim", "true"}}},
+      {"adm", {{"adm_csf_mode", "2"}, {"adm_norm_view_dist", "5"}}},
+      {"motion", {{"motion_five_frame_window", "true"}}}};
+  const Size size = request.reference.size;
+  for (const Metric* metric : AllMetrics()) {
+    if (std::min(size.width, size.height) < metric->min_side) continue;
+    FeatureRequest& feature = request.features.emplace_back(metric->name);
+    if (Options(metric->options).Has("debug")) feature.options = {{"debug", "true"}};
+    std::ranges::copy_if(
+        variants, std::back_inserter(request.features),
+        [&](const FeatureRequest& variant) { return variant.name == metric->name; });
+  }
+  return request;
+}
+
+class KernelsTest : public BackendTest {
+ protected:
+  class NamingRig : public Rig {
+   public:
+    void OnLaunch(const char* kernel) override { kernels.insert(kernel); }
+    std::set<std::string> kernels;
+  };
+
+  void SetUp() override {
+    BackendTest::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    // Poison would hide reads of unwritten memory from initcheck.
+    rig_.controls.poison = !IsSet("VMAFD_NO_POISON");
+    rig_.Start(GetParam(), {.memory = {.separate_buffers = true}});
+  }
+
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+
+  // The yardstick is the plainest instruction set, which tests/recorded_test.cc ties to libvmaf.
+  void ExpectSameBits(const Request& request, std::span<const Clip> inputs) {
+    static const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+    hwy::SetSupportedTargetsForTest(targets.back());
+    const std::vector<Series> expected = ScoreAlone(request, inputs);
+    for (const int64_t target : on_gpu() ? std::vector{targets.front()} : targets) {
+      hwy::SetSupportedTargetsForTest(target);
+      ASSERT_OK_AND_ASSIGN(const std::vector<Series> scores, Score(*rig_.client, request, inputs));
+      EXPECT_EQ(scores, expected) << ToString(request.reference) << " on "
+                                  << (on_gpu() ? "CUDA" : hwy::TargetName(target));
+    }
+  }
+
+  NamingRig rig_;
+};
+
+TEST_P(KernelsTest, AgreeOnEveryDepthAndContent) {
+  for (const int depth : {8, 10, 12, 16}) {
+    for (const Content content :
+         {Content::kScene, Content::kNoise, Content::kExtremes, Content::kFlat}) {
+      SCOPED_TRACE(static_cast<int>(content));
+      const std::vector<Clip> inputs = MakePair({{209, 107}, depth}, 4, content);
+      ExpectSameBits(EveryMetric(inputs), inputs);
+    }
+  }
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets())
+    std::cout << "Instruction set: " << hwy::TargetName(target) << "\n";
+}
+
+TEST_P(KernelsTest, AgreeOnEverySize) {
+  // From 4:4:4 on, since PSNR needs a whole chroma sample.
+  int index = 4;
+  for (const Size size : {Size{1, 1},
+                          {3, 3},
+                          {5, 40},
+                          {16, 16},
+                          {17, 19},
+                          {32, 32},
+                          {33, 33},
+                          {34, 47},
+                          {63, 35},
+                          {64, 64},
+                          {65, 97},
+                          {118, 60},
+                          {192, 96},
+                          {193, 98},
+                          {40, 700},
+                          {1100, 36},
+                          {481, 321}}) {
+    for (const int depth : {8, 10}) {
+      const std::vector<Clip> inputs = MakePair({size, depth, static_cast<Chroma>(index++ / 2 % 4)},
+                                                3, depth == 8 ? Content::kNoise : Content::kScene);
+      ExpectSameBits(EveryMetric(inputs), inputs);
+    }
+  }
+}
+
+TEST_P(KernelsTest, AgreeOnModelScoresAlone) {
+  for (const int depth : {8, 10}) {
+    const std::vector<Clip> inputs = MakePair({{322, 182}, depth}, 5);
+    Request request = RequestFor(inputs);
+    request.features.clear();
+    request.model_scores_only = true;
+    ExpectSameBits(request, inputs);
+  }
+}
+
+TEST_P(KernelsTest, AgreeOnLaddersAndConversions) {
+  for (const Scaler scaler : {Scaler::kBicubic, Scaler::kLanczos}) {
+    for (const Content content : {Content::kScene, Content::kExtremes}) {
+      const auto make = [&](const Format& format, int distortion) {
+        return MakeClip(format, 3, distortion, content);
+      };
+      const std::vector<Clip> inputs = {make({{161, 91}}, 0),
+                                        make({{161, 91}}, 1),
+                                        make({{80, 46}}, 2),
+                                        make({{500, 301}}, 3),
+                                        make({{7, 3}}, 1),
+                                        ToSemiPlanar(make({{161, 91}}, 4)),
+                                        ToSemiPlanar(make({{107, 61}, 10}, 2)),
+                                        make({{161, 91}, 10, Chroma::k444}, 1),
+                                        make({{400, 60}, 16, Chroma::k422}, 2),
+                                        make({{90, 90}, 12, Chroma::kMono}, 2)};
+      Request request = EveryMetric(inputs);
+      request.scaler = scaler;
+      ExpectSameBits(request, inputs);
+    }
+  }
+  // That was every kernel there is. Only the GPU has kernels of its own for ladders.
+  for (const std::string_view name : Engine::KernelNames()) {
+    EXPECT_EQ(rig_.kernels.contains(std::string(name)), on_gpu() || !name.ends_with("_ladder"))
+        << name;
+  }
+}
+
+TEST_P(KernelsTest, SurviveSamplesBeyondTheDepth) {
+  for (const int depth : {10, 12}) {
+    for (const Content content : {Content::kNoise, Content::kExtremes}) {
+      std::vector<Clip> inputs = MakePair({{131, 75}, 16}, 3, content);
+      inputs.push_back(MakeClip({{64, 40}, 16}, 3, 1, content));
+      for (Clip& clip : inputs) clip.format.depth = depth;
+      EXPECT_THAT(Score(*rig_.client, EveryMetric(inputs), inputs), IsInvalid("out of range"));
+    }
+  }
+  EXPECT_FALSE(rig_.lost);
+}
+
+VMAFD_ON_EACH_BACKEND(KernelsTest);
+
+}  // namespace
+}  // namespace vmafd::test

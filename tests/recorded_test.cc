@@ -1,0 +1,62 @@
+// libvmaf's scores for generated clips, so that the suite checks scores with nothing beside it.
+
+#include <map>
+
+#include "absl/strings/str_split.h"
+#include "client/cli/command_line.h"
+#include "tests/support/engine_test.h"
+#include "tests/support/test_model.h"
+
+namespace vmafd::test {
+namespace {
+
+struct Recording {
+  Format format;
+  Content content;
+  // vmafc's flags, which are libvmaf's. The path of any model stands for the test model.
+  const char* flags;
+  // Each column's mean over MakePair's four frames, and each aggregate.
+  std::map<std::string, double> scores;
+};
+
+// From libvmaf f85a8536's scalar code (--cpumask -1), printing 17 digits, on make_clip's files.
+std::vector<Recording> Recordings() {
+  return {
+#include "tests/recorded_scores.inc"
+  };
+}
+
+class RecordedTest : public BackendTest {};
+
+TEST_P(RecordedTest, EqualsLibvmaf) {
+  Rig rig;
+  rig.Start(GetParam());
+  for (const auto& [format, content, flags, expected] : Recordings()) {
+    SCOPED_TRACE(ToString(format) + " " + flags);
+    Request request =
+        Must(ParseCommandLine(absl::StrSplit(absl::StrCat("-r a -d b ", flags), ' '))).request;
+    request.reference = request.renditions.emplace_back(format);
+    for (ModelRequest& model : request.models) model.json = kTestModel;
+    const Series series = Must(Score(*rig.client, request, MakePair(format, 4, content)))[0];
+    std::map<std::string, double> scores;
+    for (size_t i = 0; i < series.columns.size(); ++i)
+      scores[series.columns[i]] = series.summary.pooled[i].mean;
+    const std::vector<Aggregate> aggregates =
+        Must(rig.client->Open(request, nullptr))->acceptance().renditions[0].aggregates;
+    for (size_t i = 0; i < aggregates.size(); ++i)
+      scores[aggregates[i].name] = series.summary.aggregates[i];
+
+    EXPECT_EQ(scores.size(), expected.size());
+    for (const auto& [name, value] : expected) {
+      ASSERT_TRUE(scores.contains(name)) << name;
+      // Models and PSNR go through the host's exp and log10.
+      EXPECT_NEAR(scores[name], value, name.find("integer_") != std::string::npos ? 0 : 1e-12)
+          << name;
+    }
+  }
+}
+
+VMAFD_ON_EACH_BACKEND(RecordedTest);
+
+}  // namespace
+}  // namespace vmafd::test

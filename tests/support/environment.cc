@@ -1,0 +1,56 @@
+#include "tests/support/environment.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "absl/log/log.h"
+#include "base/text.h"
+
+namespace vmafd::test {
+
+namespace fs = std::filesystem;
+
+bool IsSet(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+std::string SharedFolder() {
+  if (!IsSet("VMAFD_SHARED")) return "";
+  const fs::path folder = std::getenv("VMAFD_SHARED");
+  return fs::exists(folder / "golden/check") ? fs::absolute(folder).string() : "";
+}
+
+std::string Program(const std::string& name) {
+  // A test's runfiles, a bundle, and bazel-bin.
+  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const fs::path& path :
+       {fs::absolute(name), here / fs::path(name).filename(), here / "../.." / name}) {
+    if (fs::is_regular_file(path)) return path;
+  }
+  LOG(FATAL) << name << " is not built";
+}
+
+TempFolder::TempFolder() {
+  path_ =
+      (IsSet("TEST_TMPDIR") ? fs::path(std::getenv("TEST_TMPDIR")) : fs::temp_directory_path()) /
+      "vmafd-XXXXXX";
+  PCHECK(mkdtemp(path_.data()) != nullptr) << path_;
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string TempFolder::Write(const std::string& name, std::string_view bytes) const {
+  CHECK(std::ofstream(Path(name), std::ios::binary) << bytes << std::flush) << name;
+  return Path(name);
+}
+
+std::string TempFolder::Read(const std::string& name) const {
+  return Must(ReadFile(Path(name), size_t{1} << 28));
+}
+
+}  // namespace vmafd::test

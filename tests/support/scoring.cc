@@ -1,0 +1,107 @@
+#include "tests/support/scoring.h"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#include "absl/log/check.h"
+#include "absl/strings/str_format.h"
+#include "base/status.h"
+#include "tests/support/test_model.h"
+
+namespace vmafd::test {
+namespace {
+
+std::vector<double> Flatten(const RenditionSummary& summary) {
+  std::vector<double> values = summary.aggregates;
+  for (const auto& [min, max, mean, harmonic_mean] : summary.pooled)
+    values.insert(values.end(), {min, max, mean, harmonic_mean});
+  values.push_back(static_cast<double>(summary.frames));
+  return values;
+}
+
+}  // namespace
+
+std::vector<double> Series::Column(const std::string& name) const {
+  const size_t column = std::ranges::find(columns, name) - columns.begin();
+  CHECK_LT(column, columns.size()) << name;
+  std::vector<double> values;
+  for (const FrameScores& frame : frames) {
+    if (!frame.values.empty()) values.push_back(frame.values[column]);
+  }
+  return values;
+}
+
+bool SameBits(std::span<const double> a, std::span<const double> b) {
+  return std::ranges::equal(a, b, [](double x, double y) {
+    return std::bit_cast<uint64_t>(x) == std::bit_cast<uint64_t>(y);
+  });
+}
+
+bool operator==(const Series& a, const Series& b) {
+  return a.columns == b.columns && SameBits(Flatten(a.summary), Flatten(b.summary)) &&
+         std::ranges::equal(a.frames, b.frames, [](const FrameScores& x, const FrameScores& y) {
+           return x.frame == y.frame && x.terms == y.terms && SameBits(x.values, y.values);
+         });
+}
+
+void PrintTo(const Series& series, std::ostream* out) {
+  *out << series.frames.size() << " frames, with the means";
+  for (size_t i = 0; i < series.summary.pooled.size(); ++i) {
+    *out << absl::StrFormat(" %s=%.17g", series.columns[i], series.summary.pooled[i].mean);
+  }
+}
+
+Request RequestFor(std::span<const Clip> inputs) {
+  Request request{.reference = inputs[0].format,
+                  .models = {{.json = kTestModel}},
+                  .features = {{"psnr", {{"enable_apsnr", "true"}}}}};
+  for (const Clip& clip : inputs.subspan(1)) request.renditions.push_back(clip.format);
+  return request;
+}
+
+Picture PictureOf(const Clip& clip, int64_t frame) {
+  Picture picture;
+  for (int plane = 0; plane < clip.format.plane_count(); ++plane) {
+    picture.planes[plane] = clip.frame(frame).data() + clip.format.plane_offset(plane);
+  }
+  return picture;
+}
+
+absl::StatusOr<std::vector<Series>> Score(Client& client, const Request& request,
+                                          std::span<const Clip> inputs, int lateness) {
+  std::vector<Series> results(request.renditions.size());
+  std::mutex mutex;
+  std::condition_variable scored;
+  VMAFD_ASSIGN_OR_RETURN(const auto stream, client.Open(request, [&](const FrameScores& scores) {
+    const std::lock_guard lock(mutex);
+    results[scores.rendition].frames.push_back(scores);
+    scored.notify_one();
+  }));
+  const int64_t longest = std::ranges::max_element(inputs, {}, &Clip::frames)->frames;
+  for (int64_t frame = 0; frame < longest; ++frame) {
+    for (int input = 0; input < std::ssize(inputs); ++input) {
+      const Clip& clip = inputs[input];
+      if (frame < clip.frames)
+        VMAFD_RETURN_IF_ERROR(stream->Write(input, frame, PictureOf(clip, frame)));
+      if (frame + 1 == clip.frames) VMAFD_RETURN_IF_ERROR(stream->End(input, clip.frames));
+    }
+    const int64_t due = frame + 1 - stream->acceptance().lag - lateness;
+    std::unique_lock lock(mutex);
+    if (!scored.wait_for(lock, std::chrono::minutes(1),
+                         [&] { return std::ssize(results[0].frames) >= due; })) {
+      return absl::DeadlineExceededError(
+          absl::StrCat("the scores of frame ", due - 1, " never came"));
+    }
+  }
+  VMAFD_ASSIGN_OR_RETURN(Summary summary, stream->Wait());
+  for (size_t r = 0; r < results.size(); ++r) {
+    results[r].columns = stream->acceptance().renditions[r].columns;
+    results[r].summary = std::move(summary.renditions[r]);
+  }
+  return results;
+}
+
+}  // namespace vmafd::test

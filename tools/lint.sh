@@ -1,0 +1,25 @@
+#!/bin/bash
+# usage: lint.sh format|lint
+set -euo pipefail
+source "$(dirname "$0")/env.sh"
+cd "$root"
+tools=$(prefix lint)/bin
+buildifier=$(prefix bazel)/bin/buildifier
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+code() { files '*.h' '*.cc' '*.cu' '*.cuh'; }
+starlark() { files '*.bazel' '*.bzl' WORKSPACE; }
+
+if [[ $1 == format ]]; then
+  code | xargs -0 "$tools/clang-format" -i
+  starlark | xargs -0 "$buildifier"
+  "$tools/buf" format --write proto
+  exit
+fi
+code | xargs -0 "$tools/clang-format" --dry-run --Werror
+# Offline, the native rules are the only ones there are.
+starlark | xargs -0 "$buildifier" -mode=check -lint=warn \
+  -warnings=-native-cc-binary,-native-cc-common,-native-cc-info,-native-cc-library,-native-cc-test,-native-cc-toolchain
+"$tools/buf" format --diff --exit-code proto
+"$tools/buf" lint proto
+./bazelw build //... --config=tidy --action_env=CLANG_TIDY="$tools/clang-tidy"
