@@ -66,7 +66,7 @@ struct EngineOptions {
   std::vector<std::string> model_folders;
   MemoryOptions memory;
   // Kernels are timed in one batch this often. Negative for never, and 0 for as often as can be.
-  std::chrono::duration<double> sample_interval{0.1};
+  std::chrono::duration<double> sample_interval{0.25};
 };
 
 // Thread-safe. It outlives its sessions and the buffers that it has adopted.

@@ -14,7 +14,10 @@ constexpr int kMostTimedKernels = 255;
 // they start and the gaps between the host's launches are not timed.
 constexpr int kSampleLeadMicroseconds = 60;
 // Samples are at least this many times their own length apart, which bounds their cost.
-constexpr int kSampleSpacing = 100;
+constexpr int kSampleSpacing = 200;
+// A sample starts with this many events in a row. The time between them is what an event adds to
+// the time of the kernel before it.
+constexpr int kBareEvents = 3;
 
 // The step's view of the batch. It has no frames if the step has nothing to do.
 Batch ViewOf(const BatchOrder& order, const Step& step, int stream) {
@@ -72,7 +75,8 @@ class Pipeline::StreamLauncher final : public Launcher {
         sampled_(sampled) {
     const size_t bytes = order.frames * (order.plan->sums_bytes + order.plan->cells_bytes);
     status_ = stream_.Fill(order.memory->workspace->cleared[stream].get(), 0, bytes);
-    if (sampled_) status_.Update(stream_.Record(*pipeline_.sample_events_[0]));
+    for (int i = 0; sampled_ && i < kBareEvents; ++i)
+      status_.Update(stream_.Record(*pipeline_.sample_events_[i]));
   }
 
   absl::Status Run(const std::vector<Step>& steps) {
@@ -93,8 +97,9 @@ class Pipeline::StreamLauncher final : public Launcher {
     status_ = stream_.Launch(call);
     pipeline_.observer_.OnLaunch(call.name);
     if (sampled_ && pipeline_.sample_kernels_.size() < kMostTimedKernels) {
+      status_.Update(stream_.Record(
+          *pipeline_.sample_events_[kBareEvents + pipeline_.sample_kernels_.size()]));
       pipeline_.sample_kernels_.push_back(call.name);
-      status_.Update(stream_.Record(*pipeline_.sample_events_[pipeline_.sample_kernels_.size()]));
     }
   }
 
@@ -123,7 +128,7 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Create(
   if (sample_interval.count() < 0) {
     pipeline->sample_due_ = Clock::time_point::max();
   } else {
-    pipeline->sample_events_.resize(kMostTimedKernels + 1);
+    pipeline->sample_events_.resize(kBareEvents + kMostTimedKernels);
     for (auto& event : pipeline->sample_events_) plain.push_back(&event);
   }
   for (const bool for_host_wait : {false, true}) {
@@ -227,7 +232,8 @@ absl::Status Pipeline::EndSample(int stream) {
   for (int other = 0; other < kStreams; ++other) {
     if (other != stream) VMAFD_RETURN_IF_ERROR(streams_[other]->WaitFor(*fence_));
   }
-  return absl::OkStatus();
+  // The GPU fetches its commands over the link, so an upload would lengthen every kernel.
+  return upload_stream_->WaitFor(*fence_);
 }
 
 absl::Status Pipeline::Await(int ticket) {
@@ -259,12 +265,14 @@ absl::Status Pipeline::MeasureBusyTime(Flight& flight) {
 }
 
 absl::Status Pipeline::ReportSample(int pairs) {
+  const auto gap_before = [this](size_t event) {
+    return sample_events_[event]->SecondsSince(*sample_events_[event - 1]);
+  };
+  VMAFD_ASSIGN_OR_RETURN(const double overhead, gap_before(kBareEvents - 1));
   double total = 0;
   for (size_t i = 0; i < sample_kernels_.size(); ++i) {
-    VMAFD_ASSIGN_OR_RETURN(const double seconds,
-                           sample_events_[i + 1]->SecondsSince(*sample_events_[i]));
-    observer_.OnKernelTimed(sample_kernels_[i],
-                            std::max(seconds - device_.timing_overhead_seconds(), 0.0), pairs);
+    VMAFD_ASSIGN_OR_RETURN(const double seconds, gap_before(kBareEvents + i));
+    observer_.OnKernelTimed(sample_kernels_[i], std::max(seconds - overhead, 0.0), pairs);
     total += seconds;
   }
   // An interval of 0 asks for every batch that can be had.

@@ -32,7 +32,7 @@ ABSL_FLAG(uint32_t, shared_memory_mib, 8192,
           "The most memory to share with clients on this host. 0 for none.");
 ABSL_FLAG(std::string, shared_memory_socket, "",
           "The path of the Unix socket that lends shared memory. Empty for an abstract one.");
-ABSL_FLAG(int32_t, kernel_sample_ms, 100,
+ABSL_FLAG(int32_t, kernel_sample_ms, 250,
           "Time the kernels of one batch this often. -1 for never.");
 ABSL_FLAG(uint32_t, drain_seconds, 20, "How long sessions may go on after SIGTERM or SIGINT.");
 ABSL_FLAG(bool, separate_buffers, false,

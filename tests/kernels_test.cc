@@ -78,8 +78,10 @@ TEST_P(KernelsTest, AgreeOnEveryDepthAndContent) {
       ExpectSameBits(EveryMetric(inputs), inputs);
     }
   }
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets())
-    std::cout << "Instruction set: " << hwy::TargetName(target) << "\n";
+  hwy::SetSupportedTargetsForTest(0);
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    if (!on_gpu()) std::cout << "Instruction set: " << hwy::TargetName(target) << "\n";
+  }
 }
 
 TEST_P(KernelsTest, AgreeOnEverySize) {

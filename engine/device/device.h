@@ -52,8 +52,6 @@ class Device {
   virtual std::string name() const = 0;
   // See Launcher::parallelism.
   virtual int parallelism() const = 0;
-  // What two events add to the time of a kernel between them.
-  virtual double timing_overhead_seconds() const { return 0; }
 
   // These four may stall every stream. Memory is aligned to kAlignment, and holds anything.
   virtual absl::StatusOr<uint8_t*> Allocate(Memory kind, size_t bytes) = 0;

@@ -133,13 +133,16 @@ void TransformRow(const Arguments& arguments, const T* plane, int row, int colum
 template <typename Output>
 void WriteApproximation(const Line& line, int count, Output* out) {
   const hn::Rebind<Output, TagI32> tag;
-  for (int i = 0; i < count; i += kLanes) {
+  const auto at = [&](int i) HWY_ATTR {
     if constexpr (sizeof(Output) == 2) {
-      hn::StoreN(hn::DemoteTo(tag, line.Load(1 + i)), tag, out + i, count - i);
+      return hn::DemoteTo(tag, line.Load(1 + i));
     } else {
-      hn::StoreN(line.Load(1 + i), tag, out + i, count - i);
+      return line.Load(1 + i);
     }
-  }
+  };
+  if (count < kLanes) return hn::StoreN(at(0), tag, out, count);
+  for (int i = 0; i < count - kLanes; i += kLanes) hn::StoreU(at(i), tag, out + i);
+  hn::StoreU(at(count - kLanes), tag, out + count - kLanes);
 }
 
 // SameDirection for each lane. Floats decide, unless they are too close to the boundary to tell.

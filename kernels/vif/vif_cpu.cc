@@ -41,13 +41,18 @@ HWY_INLINE void Filter(Load load, uint32_t start, Neighbours (&sums)[2]) {
   // The centre tap of scale 3 is beyond 16 signed bits, but all its taps are even.
   constexpr int kHalved = kScale == 3;
   constexpr int kRadius = EvenRadius(kScale);
+  // From one place before the filter to one after it. GCC would not fold calls of Tap.
+  static constexpr auto kTaps = [] {
+    std::array<int, 2 * kRadius + 3> taps{};
+    for (int i = 0; i < std::ssize(taps); ++i) taps[i] = Tap(kScale, i - kRadius - 1) >> kHalved;
+    return taps;
+  }();
   const I32 uncentred = hn::BitCast(kI32, hn::Set(kU32, start + 0x80000000u));
   for (Neighbours& line : sums) line.at[0] = line.at[1] = kHalved ? hn::Zero(kI32) : uncentred;
   HWY_UNROLL(9)
   for (int j = 0; j <= kRadius; ++j) {
-    const auto tap = [j](int k) { return Tap(kScale, 2 * j - kRadius + k) >> kHalved; };
-    const I16 even = WeightPair(tap(0), tap(1));
-    const I16 odd = WeightPair(tap(-1), tap(0));
+    const I16 even = WeightPair(kTaps[2 * j + 1], kTaps[2 * j + 2]);
+    const I16 odd = WeightPair(kTaps[2 * j], kTaps[2 * j + 1]);
     HWY_UNROLL(2)
     for (int line = 0; line < 2; ++line) {
       const I16 pair = load(j, line);

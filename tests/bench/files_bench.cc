@@ -34,7 +34,7 @@ class Race {
   // with its median.
   void Print(const std::string& name, int frames, const Arguments& ours, const Arguments& theirs,
              bool on_one_core) {
-    constexpr int kTurns = 5;
+    constexpr int kTurns = 3;
     std::array<std::array<double, kTurns>, 2> seconds{};
     std::array<nlohmann::json, 2> logs;
     const int sides = theirs[0].empty() ? 1 : 2;
@@ -86,9 +86,9 @@ void BenchFiles(const Settings& settings) {
 
 void BenchCpu(const Settings& settings) {
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  const int frames = std::min(24 * cores, 600);
+  const int frames = std::min(60 * cores, 600);
   Race race(frames);
-  race.Print("cpu, one core", 24, {"--backend", "cpu", "--threads", "1"}, {settings.peer}, true);
+  race.Print("cpu, one core", 60, {"--backend", "cpu", "--threads", "1"}, {settings.peer}, true);
   race.Print(absl::StrFormat("cpu, %d cores", cores), frames, {"--backend", "cpu"},
              {settings.peer, "--threads", std::to_string(cores)}, false);
 }

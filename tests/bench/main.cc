@@ -27,7 +27,7 @@ struct Benchmark {
   bool suits_cpu;
 };
 
-// Those that time start-up come first, while this process has no context on the GPU.
+// Those that start other programs come first, while this process has no context on the GPU.
 constexpr Benchmark kBenchmarks[] = {
     {"files", BenchFiles, false},       {"cpu", BenchCpu, true},
     {"daemon", BenchDaemon, false},     {"live", BenchLive, false},
