@@ -180,7 +180,7 @@ absl::StatusOr<bool> ScoreStream::SendEarlyFrame(Lock& lock, int input) {
   Input& state = inputs_[input];
   if (state.early.empty()) {
     if (!state.count || state.ended) return false;
-    if (const absl::Status status = ledger_->End(input, *state.count); !status.ok()) {
+    if (absl::Status status = ledger_->End(input, *state.count); !status.ok()) {
       state.count.reset();
       return status;
     }

@@ -18,6 +18,8 @@ constexpr int kSampleSpacing = 200;
 // A sample starts with this many events in a row. The time between them is what an event adds to
 // the time of the kernel before it.
 constexpr int kBareEvents = 3;
+// A GPU takes this long to start a kernel after an event. Profilers leave it out.
+constexpr double kGpuStartSeconds = 1e-6;
 
 // The step's view of the batch. It has no frames if the step has nothing to do.
 Batch ViewOf(const BatchOrder& order, const Step& step, int stream) {
@@ -268,7 +270,8 @@ absl::Status Pipeline::ReportSample(int pairs) {
   const auto gap_before = [this](size_t event) {
     return sample_events_[event]->SecondsSince(*sample_events_[event - 1]);
   };
-  VMAFD_ASSIGN_OR_RETURN(const double overhead, gap_before(kBareEvents - 1));
+  VMAFD_ASSIGN_OR_RETURN(double overhead, gap_before(kBareEvents - 1));
+  if (device_.backend() == Backend::kCuda) overhead += kGpuStartSeconds;
   double total = 0;
   for (size_t i = 0; i < sample_kernels_.size(); ++i) {
     VMAFD_ASSIGN_OR_RETURN(const double seconds, gap_before(kBareEvents + i));

@@ -24,6 +24,8 @@ inline constexpr std::array<std::pair<const char*, int>, 7> kChannelTuning = {{
 // Keeps glibc from handing gRPC's freed buffers back to the kernel, which would fault every page
 // in again. It applies to the whole process, so it is for `main` to call.
 inline void KeepFreedMemory() {
+  // Each further arena would grow on its own, whenever a burst lands on one of its threads.
+  mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_TOP_PAD, 64 << 20);

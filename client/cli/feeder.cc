@@ -59,7 +59,7 @@ class InputFeeder {
     lock.unlock();
     VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
                            stream_.Borrow(input_, frame.index));
-    const absl::Status read = reader_.Read(frame, slot.value_or(std::span<uint8_t>()));
+    absl::Status read = reader_.Read(frame, slot.value_or(std::span<uint8_t>()));
     if (read.ok() && slot) {
       VMAFD_RETURN_IF_ERROR(stream_.Submit(input_, frame.index));
       return true;

@@ -39,7 +39,7 @@ std::vector<Output> Outputs(const Options& options, const Format&) {
   return outputs;
 }
 
-int CeilLog2(int64_t n) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(n - 1))); }
+int CeilLog2(int64_t n) { return 64 - std::countl_zero(static_cast<uint64_t>(n - 1)); }
 
 // Works back from the scored regions, so that about a quarter of the picture is never read.
 std::array<Axis, kScales> MakeAxes(int side) {

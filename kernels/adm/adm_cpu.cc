@@ -392,6 +392,13 @@ void ScanTile(const Launch& launch, Task task) {
   // Each turn transforms `row` and scores the row above it.
   for (int row = Max(Min(top, ring.begin), 0); row < Max(bottom, ring.end); ++row) {
     for (int picture = 0; picture < 2 && row < y.size; ++picture) {
+      // The hardware does not foresee a tile's next rows.
+      for (int k = 3; k < 5; ++k)
+        PrefetchRow(
+            planes[picture] + static_cast<size_t>(y.Input(2 * row + k)) * x.input_size + 2 * left,
+            2 * width);
+      if (outputs[picture] != nullptr && row + 1 < bottom)
+        PrefetchRow(outputs[picture] + static_cast<size_t>(row + 1) * x.size + left, width);
       TransformRow<T, kScale>(arguments, planes[picture], row, left - 1, width + 2,
                               coefficients[picture]);
       if (outputs[picture] != nullptr && row >= top && row < bottom) {

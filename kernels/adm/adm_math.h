@@ -57,7 +57,7 @@ VMAFD_HOST_DEVICE int BitLength(uint32_t x) {
 #ifdef __CUDA_ARCH__
   return 32 - __clz(x);
 #else
-  return static_cast<int>(std::bit_width(x));
+  return 32 - std::countl_zero(x);
 #endif
 }
 

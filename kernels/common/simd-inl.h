@@ -69,6 +69,13 @@ HWY_INLINE hn::Vec<Tag> LoadReflected(Tag tag, const T* row, int x, int width) {
   return LoadInRow(tag, row, x, 0, width, [width](int i) { return Reflect(i, width); });
 }
 
+// Asks for `count` samples that will be read or written soon, and for the cache line after them.
+template <typename T>
+HWY_INLINE void PrefetchRow(const T* samples, int count) {
+  for (size_t i = 0; i < count * sizeof(T) + 64; i += 64)
+    __builtin_prefetch(reinterpret_cast<const char*>(samples) + i);
+}
+
 // Two 16-bit weights in every 32-bit lane.
 HWY_INLINE I16 WeightPair(int first, int second) {
   return hn::BitCast(kI16, hn::Set(kU32, (first & 0xffffu) | static_cast<uint32_t>(second) << 16));

@@ -204,6 +204,10 @@ class Scanner {
     const size_t upper = static_cast<size_t>(Reflect(row, level.height)) * level.pitch;
     const size_t lower = static_cast<size_t>(Reflect(row + 1, level.height)) * level.pitch;
     const int width = level.width;
+    // The hardware does not foresee a tile's next rows.
+    const size_t ahead =
+        static_cast<size_t>(Clamp(row + 4, 0, level.height - 2)) * level.pitch + tile_.left;
+    for (int r = 0; r < 2; ++r) PrefetchRow(y_ + ahead + r * level.pitch, tile_.width);
     Span* out = ring_[pair % (kRadius + 1)];
     for (int span = 0, column = tile_.left - kRadius; span < spans_; ++span, column += kSpan) {
       const auto load = [&](const T* plane, U16(&pairs)[2]) HWY_ATTR {
@@ -304,6 +308,21 @@ void ScanReference(const Arguments& arguments, const Tile& tile, int frame, Mome
            tile.width * tile.height - Total(textured_count));
 }
 
+// As Divide on the GPU, where that is faster than the divider.
+HWY_INLINE F64 Quotients(F64 dividend, F64 divisor) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const F64 one = hn::Set(kF64, 1);
+  F64 inverse = hn::ApproximateReciprocal(divisor);
+  const F64 error = hn::NegMulAdd(divisor, inverse, one);
+  inverse = hn::MulAdd(inverse, hn::MulAdd(error, error, error), inverse);
+  inverse = hn::MulAdd(inverse, hn::NegMulAdd(divisor, inverse, one), inverse);
+  const F64 quotient = hn::Mul(dividend, inverse);
+  return hn::MulAdd(hn::NegMulAdd(divisor, quotient, dividend), inverse, quotient);
+#else
+  return hn::Div(dividend, divisor);
+#endif
+}
+
 // The variances and the covariance of some pixels, of which at least one counts.
 struct Pixels {
   I32 a;
@@ -327,7 +346,7 @@ HWY_INLINE void AddInformation(const Arguments& arguments, const Pixels* pixels,
     const Doubles c = ToDoubles(pixels[i].c);
     F64 residual[2];
     for (int half = 0; half < 2; ++half) {
-      gains[i].half[half] = hn::Div(c.half[half], hn::Add(a.half[half], hn::Set(kF64, kEpsilon)));
+      gains[i].half[half] = Quotients(c.half[half], hn::Add(a.half[half], hn::Set(kF64, kEpsilon)));
       residual[half] = hn::Sub(b.half[half], hn::Mul(gains[i].half[half], c.half[half]));
     }
     noises[i] =

@@ -56,7 +56,8 @@ void PrintClients(const Settings& settings, const test::DaemonProcess& daemon, b
 
 void RunClientProcess(const std::string& address, bool shared_memory,
                       const std::string& tally_path) {
-  const Load load({k1080p}, /*copy=*/true);
+  // Either way each byte is copied once on this side: into the slot, or from it into the socket.
+  const Load load({k1080p}, /*copy=*/shared_memory);
   const auto client = Connect(address, {shared_memory});
   CHECK_NE(test::Must(client->Open(load.request(), nullptr))->copies_frames(), shared_memory);
   load.Run(*client, MapTally(tally_path));

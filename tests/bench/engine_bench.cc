@@ -74,7 +74,12 @@ void PrintRates(const Settings& settings, const char* name, const Load& load,
 
 void PrintKernels(const Settings& settings, const char* name, const Load& load) {
   Bed bed(settings, std::chrono::seconds(0));
-  Crowd(*bed.client, load, 1).tally.Rate(settings.seconds / 2);
+  Tally tally;
+  const Clock::time_point start = Clock::now();
+  const auto watch = [&](int64_t) {
+    tally.stop = tally.running > 0 && SecondsSince(start) > settings.seconds / 2;
+  };
+  load.Run(*bed.client, tally, INT64_MAX, {.before_frame = watch, .in_bursts = true});
   absl::PrintF("%-20s %14s %12s %10s\n", name, "pairs a batch", "us a launch", "us a pair");
   double total = 0;
   // Each batch runs this one once.
@@ -91,6 +96,29 @@ void PrintKernels(const Settings& settings, const char* name, const Load& load) 
   absl::PrintF("  %-18s %38.1f\n", "all", total);
 }
 
+// Nothing but uploads of 4 MiB from a ring of pinned memory.
+double LinkBytesPerSecond(const Settings& settings) {
+  constexpr size_t kPiece = size_t{4} << 20;
+  constexpr int kSlots = 15;
+  constexpr int kUploads = 600;
+  const auto device = Must(OpenDevice({settings.backend}));
+  uint8_t* const from = Must(device->Allocate(Memory::kPinned, kSlots * kPiece));
+  uint8_t* const to = Must(device->Allocate(Memory::kDevice, kSlots * kPiece));
+  std::fill_n(from, kSlots * kPiece, 1);
+  const std::array events = {Must(device->CreateEvent(true)), Must(device->CreateEvent(true))};
+  const auto stream = Must(device->CreateStream());
+  for (int i = -kSlots; i < kUploads; ++i) {
+    if (i == 0) CHECK_OK(stream->Record(*events[0]));
+    const size_t offset = (i + kSlots) % kSlots * kPiece;
+    CHECK_OK(stream->Upload(to + offset, from + offset, kPiece));
+  }
+  CHECK_OK(stream->Record(*events[1]));
+  CHECK_OK(events[1]->Wait());
+  device->Free(Memory::kPinned, from);
+  device->Free(Memory::kDevice, to);
+  return kUploads * kPiece / Must(events[1]->SecondsSince(*events[0]));
+}
+
 double ResidentMiB() {
   double pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
@@ -100,6 +128,7 @@ double ResidentMiB() {
 }  // namespace
 
 void BenchEngine(const Settings& settings) {
+  absl::PrintF("The link alone carries %.1f GB/s\n", LinkBytesPerSecond(settings) / 1e9);
   absl::PrintF("%-14s %8s %9s %7s %10s %12s\n", "Case", "sessions", "pairs/s", "GB/s", "link busy",
                "device busy");
   PrintRates(settings, "1080p", Load({k1080p}), {1, 16});

@@ -65,8 +65,11 @@ void Load::Run(Client& client, Tally& tally, int64_t frames, const Hooks& hooks)
         std::memcpy(slot.data(), inputs_[input].frame(frame).data(), slot.size());
       if (hooks.before_last_submit && input + 1 == std::ssize(inputs_))
         hooks.before_last_submit(frame);
-      CHECK_OK(stream->Submit(input, frame));
+      if (!hooks.in_bursts || input > 0 || frame % window != 0)
+        CHECK_OK(stream->Submit(input, frame));
     }
+    if (hooks.in_bursts && (frame == last || (frame + 1) % window == 0))
+      CHECK_OK(stream->Submit(0, frame - frame % window));
     if (frame == window) ++tally.running;
   }
   CHECK_OK(stream->Finish());

@@ -50,6 +50,8 @@ class Load {
     std::function<void(int64_t frame)> before_frame;
     std::function<void(int64_t frame)> before_last_submit;
     ScoreCallback on_scores;
+    // Makes a whole window of frames complete at once, so that every batch is full.
+    bool in_bursts;
   };
   void Run(Client& client, Tally& tally, int64_t frames = INT64_MAX, const Hooks& hooks = {}) const;
 
