@@ -5,8 +5,15 @@
 // Each of these is a namespace that defines kMetric.
 #define VMAFD_FOR_EACH_METRIC(APPLY) \
   APPLY(adm)                         \
+  APPLY(cambi)                       \
+  APPLY(float_adm)                   \
+  APPLY(float_motion)                \
+  APPLY(float_vif)                   \
   APPLY(motion)                      \
+  APPLY(motion_v2)                   \
   APPLY(psnr)                        \
+  APPLY(speed_chroma)                \
+  APPLY(speed_temporal)              \
   APPLY(vif)
 
 namespace vmafd {

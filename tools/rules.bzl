@@ -46,17 +46,27 @@ def cuda_library(name, src, deps = [], **kwargs):
     _cuda_object(name = name + "_obj", src = src, deps = deps, target_compatible_with = NEEDS_CUDA, testonly = kwargs.get("testonly", False))
     native.cc_library(name = name, srcs = [name + "_obj"], linkstatic = True, deps = deps + ["//third_party:cudart"], **kwargs)
 
-def metric_library(name, hdrs, srcs = [], deps = []):
-    """A folder of kernels/: NAME.cc, NAME_cpu.cc and NAME_cuda.cu, and the headers they share."""
-    native.cc_library(name = "headers", hdrs = hdrs, deps = deps + ["//kernels/common"])
+def metric_library(name, hdrs, srcs = [], textual_hdrs = [], uses = [], deps = []):
+    """A folder of kernels/: NAME.cc, NAME_cpu.cc and NAME_cuda.cu, and the headers they share.
+
+    Args:
+      name: The folder's name.
+      hdrs: Headers, which nvcc may read.
+      srcs: Further sources for the host.
+      textual_hdrs: Headers for Highway code alone.
+      uses: Other such folders.
+      deps: Libraries that the headers need.
+    """
+    visibility = ["//kernels:__subpackages__"]
+    native.cc_library(name = "headers", hdrs = hdrs, deps = deps + ["//kernels/common"] + [u + ":headers" for u in uses], visibility = visibility)
     cuda_library(name = "cuda", src = name + "_cuda.cu", deps = [":headers", "//kernels/common:cuda"])
     native.cc_library(
         name = name,
         srcs = srcs + [name + ".cc", name + "_cpu.cc"],
         # Highway includes the file again for each instruction set.
-        textual_hdrs = [name + "_cpu.cc"],
-        deps = [":headers", "//kernels/common:simd", "//kernels/common:metric"] + if_cuda([":cuda"]),
-        visibility = ["//kernels:__pkg__", "//engine:__pkg__"],
+        textual_hdrs = textual_hdrs + [name + "_cpu.cc"],
+        deps = uses + [":headers", "//kernels/common:simd", "//kernels/common:metric"] + if_cuda([":cuda"]),
+        visibility = visibility + ["//engine:__pkg__", "//tests:__pkg__"],
     )
 
 def grpc_library(name, src, **kwargs):

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "kernels/adm/adm_kernels.h"
+#include "kernels/adm/adm_outputs.h"
 #include "kernels/adm/sensitivity.h"
 #include "kernels/common/metric.h"
 
@@ -26,57 +27,15 @@ constexpr OptionSpec kOptions[] = {
     {"debug", nullptr, OptionSpec::kBool},
 };
 
-enum OutputIndex { kAdm2, kAim, kAdm3, kScale0, kDebug = kScale0 + kScales };
-
 std::vector<Output> Outputs(const Options& options, const Format&) {
-  std::vector<Output> outputs = {{"integer_adm2", "VMAF_integer_feature_adm2_score"},
-                                 {"integer_aim", "VMAF_integer_feature_aim_score"},
-                                 {"integer_adm3", "VMAF_integer_feature_adm3_score"}};
-  for (int scale = 0; scale < kScales; ++scale) {
-    outputs.push_back({absl::StrCat("integer_adm_scale", scale)});
-  }
-  if (options.Bool("debug")) AppendRatioOutputs("integer_adm", kScales, outputs);
-  return outputs;
-}
-
-int CeilLog2(int64_t n) { return 64 - std::countl_zero(static_cast<uint64_t>(n - 1)); }
-
-// Works back from the scored regions, so that about a quarter of the picture is never read.
-std::array<Axis, kScales> MakeAxes(int side) {
-  std::array<Axis, kScales> axes;
-  for (Axis& axis : axes) {
-    axis.input_size = side;
-    axis.size = side = (side + 1) / 2;
-    const int margin = std::max(0, (side - 5) / 10);
-    axis.scored = {margin, side - margin};
-  }
-  for (int scale = kScales - 1; scale >= 0; --scale) {
-    Axis& axis = axes[scale];
-    Range needed = {axis.scored.begin - 1, axis.scored.end + 1};
-    if (scale + 1 < kScales) {
-      const Range next = axes[scale + 1].needed;
-      needed = {std::min(needed.begin, 2 * next.begin - 1), std::max(needed.end, 2 * next.end + 1)};
-    }
-    axis.needed = {std::max(needed.begin, 0), std::min(needed.end, axis.size)};
-    if (scale + 1 < kScales) axes[scale + 1].written = axis.needed;
-  }
-  axes[0].written = {0, axes[0].input_size};
-  return axes;
-}
-
-// libvmaf's bits need the C library's powf; cbrtf differs from it for most arguments.
-float CubeRoot(float x) { return std::pow(x, 1.0f / 3.0f); }
-
-float Pooled(const std::array<float, kBands>& energies, float noise) {
-  return (CubeRoot(energies[0]) + noise) + (CubeRoot(energies[1]) + noise) +
-         (CubeRoot(energies[2]) + noise);
+  return NameOutputs("integer_", options);
 }
 
 class Plan final : public MetricPlan {
  public:
-  explicit Plan(const Format& format) : format_(format) {
-    const std::array xs = MakeAxes(format.size.width);
-    const std::array ys = MakeAxes(format.size.height);
+  explicit Plan(const Target& target) : format_(target.format) {
+    const std::array xs = MakeAxes(format_.size.width);
+    const std::array ys = MakeAxes(format_.size.height);
     size_t scratch = 0;
     for (int scale = 0; scale < kScales; ++scale) {
       const Axis& x = xs[scale];
@@ -104,27 +63,14 @@ class Plan final : public MetricPlan {
 
   absl::Status Add(const Instance& instance) {
     const Options& options = instance.options;
-    const Viewing viewing = {options.Int("adm_csf_mode"),
-                             options.Real("adm_norm_view_dist"),
-                             options.Int("adm_ref_display_height"),
-                             {options.Real("adm_csf_scale"), options.Real("adm_csf_diag_scale")}};
+    const Viewing viewing = ViewingOf(options);
     VMAFD_ASSIGN_OR_RETURN(const Weights weights, SensitivityWeights(viewing));
     VMAFD_ASSIGN_OR_RETURN(const Variant variant,
                            MakeVariant(viewing, weights, options.Real("adm_enhn_gain_limit")));
-    Settings& settings = settings_.emplace_back(Settings{
-        .pass = Intern(variants_, variant),
-        .weights = weights,
-        .dlm_weight = options.Real("adm_dlm_weight"),
-        .min_value = options.Real("adm_min_val"),
-        .with_added =
-            !options.Bool("adm_skip_aim") && (instance.wanted[kAim] || instance.wanted[kAdm3]),
-        .skip_scale0 = options.Bool("adm_skip_scale0"),
-        .debug = options.Bool("debug")});
-    for (int scale = 0; scale < kScales; ++scale) {
-      const int positions = geometries_[scale].x.scored.size() * geometries_[scale].y.scored.size();
-      settings.noise[scale] =
-          CubeRoot(static_cast<float>(positions * options.Real("adm_noise_weight")));
-    }
+    const Settings& settings = settings_.emplace_back(
+        Intern(variants_, variant), weights,
+        !options.Bool("adm_skip_aim") && (instance.wanted[kAim] || instance.wanted[kAdm3]),
+        Pooling(options, format_.size));
     const size_t passes = variants_.size();
     with_added_.resize(passes);
     if (settings.with_added) with_added_[settings.pass] = true;
@@ -153,54 +99,26 @@ class Plan final : public MetricPlan {
 
   void Score(int instance, const SumsWindow& sums, std::span<double> outputs) const override {
     const Settings& settings = settings_[instance];
-    double num = 0;
-    double den = 0;
-    double added = 0;
+    std::array<Energies, kScales> energies{};
     for (int scale = 0; scale < kScales; ++scale) {
       const int64_t* pair =
           sums.pair<int64_t>(sums.frame()) + (settings.pass * kScales + scale) * kPairSums;
       const uint64_t* reference = sums.reference<uint64_t>(sums.frame()) + scale * kBands;
-      float scale_num = 0;
-      float scale_den = 1e-10f;
-      if (scale > 0 || !settings.skip_scale0) {
-        scale_num = Pooled(MaskedEnergies(scale, pair), settings.noise[scale]);
-        scale_den =
-            Pooled(ReferenceEnergies(scale, reference, settings.weights), settings.noise[scale]);
-        if (settings.with_added) added += Pooled(MaskedEnergies(scale, pair + kBands), 0);
-      }
-      num += scale_num;
-      den += scale_den;
-      outputs[kScale0 + scale] = double{scale_num} / scale_den;
-      if (settings.debug) {
-        outputs[kDebug + 3 + 2 * scale] = scale_num;
-        outputs[kDebug + 4 + 2 * scale] = scale_den;
-      }
+      energies[scale] = {
+          .restored = MaskedEnergies(scale, pair),
+          .reference = ReferenceEnergies(scale, reference, settings.weights),
+          .positions = geometries_[scale].x.scored.size() * geometries_[scale].y.scored.size()};
+      if (settings.with_added) energies[scale].added = MaskedEnergies(scale, pair + kBands);
     }
-    const double least = 1e-10 * format_.size.area() / (1920.0 * 1080.0);
-    if (num < least) num = 0;
-    if (den < least) den = 0;
-    outputs[kAdm2] = den == 0 ? 1 : num / den;
-    outputs[kAim] = den == 0 ? 0 : added / den;
-    const double blend =
-        outputs[kAdm2] * settings.dlm_weight + (1 - outputs[kAim]) * (1 - settings.dlm_weight);
-    outputs[kAdm3] = blend > settings.min_value ? blend : settings.min_value;
-    if (settings.debug) {
-      outputs[kDebug] = outputs[kAdm2];
-      outputs[kDebug + 1] = num;
-      outputs[kDebug + 2] = den;
-    }
+    settings.pooling.Score(energies, outputs);
   }
 
  private:
   struct Settings {
     int pass;
     Weights weights;
-    std::array<float, kScales> noise;
-    double dlm_weight;
-    double min_value;
     bool with_added;
-    bool skip_scale0;
-    bool debug;
+    Pooling pooling;
   };
 
   std::array<float, kBands> MaskedEnergies(int scale, const int64_t* sums) const {
@@ -239,15 +157,31 @@ class Plan final : public MetricPlan {
   std::vector<bool> with_added_;
 };
 
-absl::StatusOr<std::unique_ptr<MetricPlan>> MakePlan(const Target& target,
-                                                     std::span<const Instance> instances) {
-  auto plan = std::make_unique<Plan>(target.format);
-  for (const Instance& instance : instances) VMAFD_RETURN_IF_ERROR(plan->Add(instance));
-  return plan;
-}
-
 }  // namespace
 
-extern const Metric kMetric = {"adm", kOptions, kKernels, 17, Outputs, MakePlan};
+// Works back from the scored regions, so that about a quarter of the picture is never read.
+std::array<Axis, kScales> MakeAxes(int side) {
+  std::array<Axis, kScales> axes;
+  for (Axis& axis : axes) {
+    axis.input_size = side;
+    axis.size = side = (side + 1) / 2;
+    const int margin = std::max(0, (side - 5) / 10);
+    axis.scored = {margin, side - margin};
+  }
+  for (int scale = kScales - 1; scale >= 0; --scale) {
+    Axis& axis = axes[scale];
+    Range needed = {axis.scored.begin - 1, axis.scored.end + 1};
+    if (scale + 1 < kScales) {
+      const Range next = axes[scale + 1].needed;
+      needed = {std::min(needed.begin, 2 * next.begin - 1), std::max(needed.end, 2 * next.end + 1)};
+    }
+    axis.needed = {std::max(needed.begin, 0), std::min(needed.end, axis.size)};
+    if (scale + 1 < kScales) axes[scale + 1].written = axis.needed;
+  }
+  axes[0].written = {0, axes[0].input_size};
+  return axes;
+}
+
+extern const Metric kMetric = {"adm", kOptions, kKernels, 17, Outputs, PlanEach<Plan>};
 
 }  // namespace vmafd::adm

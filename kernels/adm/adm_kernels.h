@@ -44,6 +44,9 @@ struct Axis {
   }
 };
 
+// Of each scale, along a side of the picture.
+std::array<Axis, kScales> MakeAxes(int side);
+
 struct Geometry {
   Axis x;
   Axis y;

@@ -41,6 +41,11 @@ float Barten(float frequency, double factor) {
   return Single(sigma * transfer * 30.1219521f * factor);
 }
 
+float Mannos(float frequency, bool diagonal) {
+  const double seen = diagonal ? Single(frequency / 0.7) : frequency;
+  return Single((0.31 + 0.69 * seen) * std::exp(-0.29 * seen));
+}
+
 absl::StatusOr<Weights> Blended(const Viewing& viewing) {
   struct Row {
     int display_height;
@@ -87,6 +92,13 @@ absl::StatusOr<Weights> Blended(const Viewing& viewing) {
 
 }  // namespace
 
+Viewing ViewingOf(const Options& options) {
+  return {options.Int("adm_csf_mode"),
+          options.Real("adm_norm_view_dist"),
+          options.Int("adm_ref_display_height"),
+          {options.Real("adm_csf_scale"), options.Real("adm_csf_diag_scale")}};
+}
+
 absl::StatusOr<Weights> SensitivityWeights(const Viewing& viewing) {
   const double resolution = viewing.distance * viewing.display_height;
   if (resolution < kLeastResolution) {
@@ -94,14 +106,19 @@ absl::StatusOr<Weights> SensitivityWeights(const Viewing& viewing) {
                    kLeastResolution, ", not ", resolution);
   }
   if (viewing.mode >= 2) return Blended(viewing);
-  const float pixels_per_degree = Single(resolution * std::numbers::pi / 180);
+  return FloatWeights(viewing);
+}
+
+Weights FloatWeights(const Viewing& viewing) {
+  const float pixels_per_degree =
+      Single(viewing.distance * viewing.display_height * std::numbers::pi / 180);
   Weights weights;
   for (int scale = 0; scale < kScales; ++scale) {
+    const float frequency = std::ldexp(pixels_per_degree, -scale - 1);
     for (const bool diagonal : {false, true}) {
-      weights[scale][diagonal] =
-          viewing.mode == 0
-              ? Watson(pixels_per_degree, scale, diagonal)
-              : Barten(std::ldexp(pixels_per_degree, -scale - 1), viewing.factors[diagonal]);
+      weights[scale][diagonal] = viewing.mode == 1   ? Barten(frequency, viewing.factors[diagonal])
+                                 : viewing.mode == 2 ? Mannos(frequency, diagonal)
+                                                     : Watson(pixels_per_degree, scale, diagonal);
     }
   }
   return weights;

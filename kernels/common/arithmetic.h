@@ -1,6 +1,7 @@
 // Small integer functions for host and device.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -40,6 +41,8 @@ VMAFD_HOST_DEVICE constexpr T Magnitude(T x) {
 }
 
 VMAFD_HOST_DEVICE constexpr int DivideUp(int x, int divisor) { return (x + divisor - 1) / divisor; }
+
+constexpr int CeilLog2(int64_t n) { return std::bit_width(static_cast<uint64_t>(n - 1)); }
 
 // Every buffer, and every part carved from one, starts at a multiple of this.
 inline constexpr size_t kAlignment = 256;

@@ -35,6 +35,11 @@ struct Region {
     return reinterpret_cast<T*>(base + frame * frame_stride + pair_offset +
                                 rendition * pair_stride);
   }
+  // Side 0 is the reference, and side r + 1 is rendition r.
+  template <typename T>
+  VMAFD_HOST_DEVICE T* side(int frame, int side) const {
+    return side == 0 ? reference<T>(frame) : pair<T>(frame, side - 1);
+  }
 };
 
 // Consecutive frames of one reference, each with the same renditions, in a ring of slots. A

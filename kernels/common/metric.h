@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/format.h"
+#include "base/status.h"
 #include "kernels/common/batch.h"
 #include "kernels/common/launcher.h"
 #include "kernels/common/options.h"
@@ -25,13 +26,17 @@ struct Output {
   std::string model_name;
   // libvmaf writes it at the end of the stream, so logs list it after the other features.
   bool late = false;
+  bool takes_suffix = true;
 };
 
-// A PSNR over a whole clip, from one integer term a frame: its sum of squared errors.
-struct PsnrAggregate {
+// A figure for a whole clip, from one integer term a frame. With a peak it is a PSNR, and the terms
+// are sums of squared errors. Without, it is their sum over the reported frames.
+struct ClipTotal {
   std::string name;
-  double peak;
-  int64_t samples_per_frame;
+  double peak = 0;
+  int64_t samples_per_frame = 0;
+
+  bool is_psnr() const { return peak != 0; }
 };
 
 // A metric with one set of options.
@@ -57,7 +62,9 @@ struct Needs {
   Extent scratch;
   // Read-only tables, uploaded once a session.
   std::vector<uint8_t> constants;
-  std::vector<PsnrAggregate> aggregates;
+  std::vector<ClipTotal> aggregates;
+  // For the client, at the start of the session.
+  std::vector<std::string> warnings;
 
   // Appends a table to the constants, and returns its offset.
   template <typename T>
@@ -121,6 +128,8 @@ struct Target {
   int renditions;
   // It may change the memory that a plan needs, never its scores.
   bool on_gpu;
+  // For a metric that reads it: what the renditions were before their conversion.
+  Format encoded;
 };
 
 // A metric, which libvmaf calls a feature extractor.
@@ -135,6 +144,27 @@ struct Metric {
   // Fails if the options contradict each other or the format.
   absl::StatusOr<std::unique_ptr<MetricPlan>> (*plan)(const Target& target,
                                                       std::span<const Instance> instances);
+  // Renditions that arrive in different formats then get a plan each.
+  bool reads_encoded_format = false;
+};
+
+// A Metric::plan for a class that is made from the target, and is then given each instance.
+template <typename Plan>
+absl::StatusOr<std::unique_ptr<MetricPlan>> PlanEach(const Target& target,
+                                                     std::span<const Instance> instances) {
+  auto plan = std::make_unique<Plan>(target);
+  for (const Instance& instance : instances) VMAFD_RETURN_IF_ERROR(plan->Add(instance));
+  return plan;
+}
+
+struct Ratio {
+  double num = 0;
+  double den = 0;
+
+  void operator+=(const Ratio& other) {
+    num += other.num;
+    den += other.den;
+  }
 };
 
 // Appends the debug outputs of a ratio: itself, its two terms, and those of each scale.
@@ -143,6 +173,18 @@ inline void AppendRatioOutputs(const std::string& name, int scales, std::vector<
   for (int scale = 0; scale < scales; ++scale) {
     outputs.push_back({name + "_num_scale" + std::to_string(scale)});
     outputs.push_back({name + "_den_scale" + std::to_string(scale)});
+  }
+}
+
+// Gives those outputs their values.
+inline void WriteRatioOutputs(Ratio total, std::span<const Ratio> scales,
+                              std::span<double> outputs) {
+  auto output = outputs.begin();
+  for (const double value : {total.den == 0 ? 1 : total.num / total.den, total.num, total.den})
+    *output++ = value;
+  for (const Ratio& scale : scales) {
+    *output++ = scale.num;
+    *output++ = scale.den;
   }
 }
 

@@ -18,6 +18,12 @@ absl::StatusOr<double> Parse(const OptionSpec& spec, std::string_view text) {
     if (text == "true" || text == "false") return text == "true" ? 1 : 0;
     return Invalid("option ", spec.name, " must be true or false, not ", Quoted(text));
   }
+  if (spec.type == OptionSpec::kChoice) {
+    const auto choice = std::ranges::find(spec.choices, text);
+    if (choice != spec.choices.end()) return choice - spec.choices.begin();
+    return Invalid("option ", spec.name, " must be one of ", absl::StrJoin(spec.choices, ", "),
+                   "; not ", Quoted(text));
+  }
   float single = 0;
   double value = 0;
   if (absl::SimpleAtof(text, &single) && std::isfinite(single) &&
@@ -64,7 +70,11 @@ std::string Options::Suffix() const {
     const OptionSpec& spec = specs_[i];
     if (spec.suffix == nullptr || values_[i] == spec.default_value) continue;
     absl::StrAppend(&suffix, "_", spec.suffix);
-    if (spec.type != OptionSpec::kBool) absl::StrAppendFormat(&suffix, "_%g", values_[i]);
+    if (spec.type == OptionSpec::kChoice) {
+      absl::StrAppend(&suffix, "_", spec.choices[static_cast<size_t>(values_[i])]);
+    } else if (spec.type != OptionSpec::kBool) {
+      absl::StrAppendFormat(&suffix, "_%g", values_[i]);
+    }
   }
   return suffix;
 }

@@ -11,7 +11,7 @@
 namespace vmafd {
 
 struct OptionSpec {
-  enum Type { kBool, kInt, kReal };
+  enum Type { kBool, kInt, kReal, kChoice };
 
   const char* name;
   // What a value other than the default adds to logged names. Null if it adds nothing.
@@ -20,6 +20,8 @@ struct OptionSpec {
   double default_value = 0;
   double min = 0;
   double max = 1;
+  // The value of a choice is its place among these.
+  std::span<const char* const> choices;
 };
 
 // A valid value for each option of one metric.

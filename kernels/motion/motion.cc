@@ -1,4 +1,5 @@
-// Integer motion: how much the reference changes from frame to frame.
+// Integer motion: how much the reference changes from frame to frame. motion_v2 is the same under
+// other names.
 
 #include <algorithm>
 
@@ -28,6 +29,12 @@ std::vector<Output> Outputs(const Options& options, const Format&) {
     outputs.push_back({"integer_motion", "VMAF_integer_feature_motion_score"});
   }
   return outputs;
+}
+
+std::vector<Output> V2Outputs(const Options&, const Format&) {
+  return {{"VMAF_integer_feature_motion_v2_sad_score"},
+          {"VMAF_integer_feature_motion2_v2_score", "", /*late=*/true},
+          {"VMAF_integer_feature_motion3_v2_score", "", /*late=*/true}};
 }
 
 // One instance's way from sums to scores.
@@ -69,7 +76,8 @@ struct Series {
 
 class Plan final : public MetricPlan {
  public:
-  Plan(const Format& format, std::span<const Instance> instances) : format_(format) {
+  Plan(const char* kernel, const Format& format, std::span<const Instance> instances)
+      : kernel_(kernel), format_(format) {
     needs_.distorted_planes = Planes::kNone;
     needs_.sums.reference = kMaxDistance * sizeof(int64_t);
     for (const Instance& instance : instances) {
@@ -91,7 +99,7 @@ class Plan final : public MetricPlan {
   void Enqueue(Launcher& launcher) const override {
     for (const int distance : distances_) {
       VMAFD_LAUNCH(
-          Difference, launcher,
+          Difference, launcher, kernel_,
           {launcher.batch(), format_.size.width, format_.size.height, format_.depth, distance});
     }
   }
@@ -106,18 +114,30 @@ class Plan final : public MetricPlan {
   }
 
  private:
+  const char* kernel_;
   Format format_;
   std::vector<Series> series_;
   std::vector<int> distances_;
 };
 
+constexpr std::array<const char*, 1> kKernels = {"motion"};
+constexpr std::array<const char*, 1> kV2Kernels = {"motion_v2"};
+
+template <const auto& kNames>
 absl::StatusOr<std::unique_ptr<MetricPlan>> MakePlan(const Target& target,
                                                      std::span<const Instance> instances) {
-  return std::make_unique<Plan>(target.format, instances);
+  return std::make_unique<Plan>(kNames[0], target.format, instances);
 }
 
 }  // namespace
 
-extern const Metric kMetric = {"motion", kOptions, kKernels, 3, Outputs, MakePlan};
+extern const Metric kMetric = {"motion", kOptions, kKernels, 3, Outputs, MakePlan<kKernels>};
 
 }  // namespace vmafd::motion
+
+namespace vmafd::motion_v2 {
+// It has no option `debug`.
+extern const Metric kMetric = {"motion_v2",        std::span(motion::kOptions).subspan(1),
+                               motion::kV2Kernels, 3,
+                               motion::V2Outputs,  motion::MakePlan<motion::kV2Kernels>};
+}  // namespace vmafd::motion_v2

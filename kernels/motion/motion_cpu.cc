@@ -79,8 +79,8 @@ void SumAnyBand(const Arguments& arguments, Task task) {
   (arguments.depth == 8 ? SumBand<uint8_t> : SumBand<uint16_t>)(arguments, task);
 }
 
-void Difference(Launcher& launcher, const Arguments& arguments) {
-  launcher.LaunchCpu<SumAnyBand>(kKernels[0],
+void Difference(Launcher& launcher, const char* name, const Arguments& arguments) {
+  launcher.LaunchCpu<SumAnyBand>(name,
                                  {DivideUp(arguments.width, kStripWidth),
                                   DivideUp(arguments.height, kBandHeight), arguments.batch.frames},
                                  arguments);
@@ -95,8 +95,8 @@ namespace vmafd::motion {
 
 HWY_EXPORT(Difference);
 
-void DifferenceOnCpu(Launcher& launcher, const Arguments& arguments) {
-  HWY_DYNAMIC_DISPATCH(Difference)(launcher, arguments);
+void DifferenceOnCpu(Launcher& launcher, const char* name, const Arguments& arguments) {
+  HWY_DYNAMIC_DISPATCH(Difference)(launcher, name, arguments);
 }
 
 }  // namespace vmafd::motion

@@ -76,10 +76,10 @@ __global__ void __launch_bounds__(tensor::kThreads) Motion(const __grid_constant
 
 }  // namespace
 
-void DifferenceOnCuda(Launcher& launcher, const Arguments& arguments) {
+void DifferenceOnCuda(Launcher& launcher, const char* name, const Arguments& arguments) {
   const int frames = arguments.batch.frames;
   const auto strips = tensor::Strips::Cut(launcher, arguments.width, arguments.height, frames);
-  launcher.LaunchCuda(kKernels[0], arguments.depth == 8 ? Motion<uint8_t> : Motion<uint16_t>,
+  launcher.LaunchCuda(name, arguments.depth == 8 ? Motion<uint8_t> : Motion<uint16_t>,
                       {strips.blocks(), frames}, tensor::kThreads, Launch{arguments, strips});
 }
 

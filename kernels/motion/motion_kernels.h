@@ -4,7 +4,6 @@
 // horizontal one by 16 bits.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "kernels/common/launcher.h"
@@ -16,8 +15,6 @@ constexpr int Tap(int k) {
   constexpr int kFromCentre[] = {26386, 16004, 3571};
   return Magnitude(k) <= 2 ? kFromCentre[Magnitude(k)] : 0;
 }
-
-inline constexpr std::array<const char*, 1> kKernels = {"motion"};
 
 // The frames are 1 or 2 apart. The reference's sums have one place for each.
 inline constexpr int kMaxDistance = 2;
@@ -34,7 +31,7 @@ struct Arguments {
   }
 };
 
-void DifferenceOnCpu(Launcher& launcher, const Arguments& arguments);
-void DifferenceOnCuda(Launcher& launcher, const Arguments& arguments);
+void DifferenceOnCpu(Launcher& launcher, const char* name, const Arguments& arguments);
+void DifferenceOnCuda(Launcher& launcher, const char* name, const Arguments& arguments);
 
 }  // namespace vmafd::motion

@@ -62,33 +62,22 @@ class Plan final : public MetricPlan {
 
   void Score(int instance, const SumsWindow& sums, std::span<double> outputs) const override {
     const Settings& settings = settings_[instance];
-    double total_num = 0;
-    double total_den = 0;
+    std::array<Ratio, kScales> ratios;
+    Ratio total;
     for (int scale = 0; scale < kScales; ++scale) {
       const ReferenceSums& reference = sums.reference<ReferenceSums>(sums.frame())[scale];
       const int64_t* pair =
           sums.pair<int64_t>(sums.frame()) + scale * PairSumsPerScale(limit_count());
-      float num = 0;
-      float den = -1;
+      ratios[scale] = {0, -1};
       outputs[scale] = 0;
-      if (scale > 0 || !settings.skip_scale0) {
-        const double flat = reference.flat_count - pair[0] / 16384.0 / 65025.0;
-        num = static_cast<float>(pair[1 + settings.limit] / 2048.0 + flat);
-        den = static_cast<float>(reference.den_log / 2048.0 + reference.flat_count);
-        outputs[scale] = num / den;
-        total_num += num;
-        total_den += den;
-      }
-      if (settings.debug) {
-        outputs[kScales + 3 + 2 * scale] = num;
-        outputs[kScales + 4 + 2 * scale] = den;
-      }
+      if (scale == 0 && settings.skip_scale0) continue;
+      const double flat = reference.flat_count - pair[0] / 16384.0 / 65025.0;
+      const auto num = static_cast<float>(pair[1 + settings.limit] / 2048.0 + flat);
+      const auto den = static_cast<float>(reference.den_log / 2048.0 + reference.flat_count);
+      outputs[scale] = num / den;
+      total += ratios[scale] = {num, den};
     }
-    if (settings.debug) {
-      outputs[kScales] = total_den == 0 ? 1 : total_num / total_den;
-      outputs[kScales + 1] = total_num;
-      outputs[kScales + 2] = total_den;
-    }
+    if (settings.debug) WriteRatioOutputs(total, ratios, outputs.subspan(kScales));
   }
 
  private:

@@ -1,0 +1,37 @@
+// Sets up what planes.h describes.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "absl/status/status.h"
+#include "kernels/common/metric.h"
+#include "kernels/planes/planes.h"
+
+namespace vmafd::planes {
+
+// A plane of an input. Like libvmaf, it leaves out the last column or row of chroma where a side is
+// odd.
+Plane InputPlane(const Format& format, Home home, int plane, int back = 0);
+
+// A plane of floats at `used`, which grows by its size. Its rows have room for a whole last vector.
+Plane ScratchPlane(Home home, Size size, size_t& used);
+
+// Fails unless the value of that option is one of those that libvmaf knows.
+absl::Status CheckKernelScale(const Options& options, const char* name);
+
+// A Gaussian of the least odd length from `length` times the kernel scale on, whose deviation is
+// `fifths` fifths of that length.
+Taps GaussianTaps(int length, double kernel_scale, int fifths);
+
+enum class Method : uint8_t { kNearest, kBilinear, kBicubic, kLanczos };
+inline constexpr std::array<const char*, 4> kMethodNames = {"nearest", "bilinear", "bicubic",
+                                                            "lanczos4"};
+
+Size Prescaled(Size size, double factor);
+Resizer MakeResizer(Size from, Size to, Method method, Needs& needs);
+
+// Adds the totals of rows from the top down, as libvmaf does.
+float AddRows(std::span<const float> totals);
+
+}  // namespace vmafd::planes

@@ -1,0 +1,198 @@
+// SpEED's eigenvalues and its solver, with libvmaf's roundings. They may not be changed even for
+// the better: on a nearly singular plane its own error is far above any tolerance.
+//
+// Functions that take memory are run by a whole team. A singular matrix sets their flag to 1.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/common/team.h"
+
+namespace vmafd::speed {
+
+inline constexpr int kOrder = 25;
+using Matrix = float[kOrder][kOrder];
+inline constexpr double kTiny = 1e-6;
+
+template <typename Term>
+VMAFD_HOST_DEVICE float SumFrom(int first, Term term) {
+  float sum = 0;
+  for (int i = first; i < kOrder; ++i) sum += term(i);
+  return sum;
+}
+
+VMAFD_HOST_DEVICE float Hypotenuse(float a, float b) { return sqrtf(a * a + b * b); }
+
+struct EigenMemory {
+  Matrix m;
+  float v[kOrder];
+  float x[kOrder];
+  // The diagonal, and the one beside it.
+  float d[kOrder];
+  float e[kOrder];
+};
+
+// Householder's reduction of memory.m to d and e.
+VMAFD_HOST_DEVICE void Tridiagonalise(EigenMemory& memory) {
+  Matrix& m = memory.m;
+  float* v = memory.v;
+  float* x = memory.x;
+  for (int i = 0; i < kOrder - 1; ++i) {
+    const int first = i + 1;
+    const int count = kOrder - first;
+    const float alpha = m[first][i];
+    const float rest = sqrtf(SumFrom(first + 1, [&](int k) { return m[k][i] * m[k][i]; }));
+    const float beta =
+        rest == 0 ? alpha : (alpha >= 0 ? -Hypotenuse(alpha, rest) : Hypotenuse(alpha, rest));
+    team::For(count, [&](int k) {
+      if (k == 0) memory.e[i] = beta;
+      v[first + k] = k == 0 ? 1 : m[first + k][i] / (alpha - beta);
+    });
+    if (rest == 0) continue;
+    const float tau = (beta - alpha) / beta;
+    team::For(count, [&](int k) {
+      x[first + k] = SumFrom(first, [&](int l) { return tau * m[first + k][l] * v[l]; });
+    });
+    const float gamma = -0.5f * tau * SumFrom(first, [&](int k) { return x[k] * v[k]; });
+    team::For(count * kOrder, [&](int k) {
+      const int j = first + k / kOrder;
+      const int l = k % kOrder;
+      if (l >= first) m[j][l] -= (x[j] + gamma * v[j]) * v[l] + v[j] * (x[l] + gamma * v[l]);
+    });
+  }
+  team::For(kOrder, [&](int i) { memory.d[i] = m[i][i]; });
+}
+
+VMAFD_HOST_DEVICE void Deflate(const float* d, float* e, int begin, int end) {
+  for (int i = begin; i < end; ++i) {
+    if (fabsf(e[i]) < kTiny * (fabsf(d[i]) + fabsf(d[i + 1]))) e[i] = 0;
+  }
+}
+
+// One implicit QR step on rows a to b, with Wilkinson's shift.
+VMAFD_HOST_DEVICE void Sweep(float* d, float* e, int a, int b) {
+  const float g = (d[b - 1] - d[b]) / 2;
+  const float last = e[b - 1];
+  const float step = g == 0 ? fabsf(last) : last * (last / (fabsf(g) + Hypotenuse(g, last)));
+  float shift = g < 0 ? d[b] + step : d[b] - step;
+  if (kTiny * fabsf(shift) > fabsf(d[a]) + fabsf(e[a])) shift = 0;
+  float x = d[a] - shift;
+  float z = e[a];
+  float p = d[a];
+  float o = e[a];
+  for (int k = a; k < b; ++k) {
+    const bool steep = fabsf(z) > fabsf(x);
+    const float t = z == 0 ? 0 : -(steep ? x : z) / (steep ? z : x);
+    const auto larger = static_cast<float>(1 / sqrt(static_cast<double>(1 + t * t)));
+    const float c = steep ? larger * t : larger;
+    const float s = steep ? larger : larger * t;
+    if (k > a) e[k - 1] = c * x - s * z;
+    const float q = d[k + 1];
+    const float u = s * p + c * o;
+    const float w = s * o + c * q;
+    d[k] = c * (c * p - s * o) + s * (s * q - c * o);
+    x = c * u - s * w;
+    p = s * u + c * w;
+    if (k + 1 == b) break;
+    z = -s * e[k + 1];
+    o = c * e[k + 1];
+  }
+  e[b - 1] = x;
+  d[b] = p;
+}
+
+// They stay unsorted.
+VMAFD_HOST_DEVICE void FindEigenvalues(const Matrix& matrix, EigenMemory& memory,
+                                       float (&eigenvalues)[kOrder], float& flag) {
+  team::For(kOrder * kOrder,
+            [&](int i) { memory.m[i / kOrder][i % kOrder] = matrix[i / kOrder][i % kOrder]; });
+  Tridiagonalise(memory);
+  team::Once([&] {
+    constexpr int kMostSweeps = 500;
+    Deflate(memory.d, memory.e, 0, kOrder - 1);
+    for (int sweep = 0, b = kOrder - 1; sweep < kMostSweeps; ++sweep) {
+      while (b > 0 && memory.e[b - 1] == 0) --b;
+      if (b == 0) break;
+      int a = b - 1;
+      while (a > 0 && memory.e[a - 1] != 0) --a;
+      Sweep(memory.d, memory.e, a, b);
+      Deflate(memory.d, memory.e, a, b);
+    }
+    for (int i = 0; i < kOrder; ++i) {
+      eigenvalues[i] = memory.d[i];
+      if (memory.d[i] < kTiny) flag = 1;
+    }
+  });
+}
+
+struct FactorMemory {
+  // What is left of the matrix, and beside it the rotation so far.
+  float both[kOrder][2 * kOrder];
+  float reflected[kOrder][2 * kOrder];
+  Matrix reflection;
+  float v[kOrder];
+};
+
+// Finds a rotation that makes the matrix an upper triangle.
+VMAFD_HOST_DEVICE void Factor(const Matrix& matrix, FactorMemory& memory, Matrix& rotation,
+                              Matrix& triangle, float& flag) {
+  constexpr int kBoth = 2 * kOrder;
+  auto& both = memory.both;
+  team::For(kOrder * kBoth, [&](int i) {
+    const int row = i / kBoth;
+    const int column = i % kBoth;
+    both[row][column] =
+        column < kOrder ? matrix[row][column] : static_cast<float>(column - kOrder == row);
+  });
+  for (int k = 0; k < kOrder - 1; ++k) {
+    const int count = kOrder - k;
+    // libvmaf adds the length whatever the sign.
+    const float head =
+        both[k][k] + sqrtf(SumFrom(k, [&](int i) { return both[i][k] * both[i][k]; }));
+    const auto at = [&](int i) { return i == k ? head : both[i][k]; };
+    const float length = sqrtf(SumFrom(k, [&](int i) { return at(i) * at(i); }));
+    team::For(count, [&](int i) { memory.v[k + i] = at(k + i) / length; });
+    team::For(count * kOrder, [&](int i) {
+      const int row = k + i / kOrder;
+      const int column = i % kOrder;
+      if (column >= k)
+        memory.reflection[row][column] =
+            -2 * memory.v[row] * memory.v[column] + static_cast<float>(row == column);
+    });
+    team::For(count * kBoth, [&](int i) {
+      const int row = k + i / kBoth;
+      const int column = i % kBoth;
+      memory.reflected[row][column] = column <= k ? 0 : SumFrom(k, [&](int m) {
+        return memory.reflection[row][m] * both[m][column];
+      });
+    });
+    team::For(count * kBoth, [&](int i) {
+      both[k + i / kBoth][i % kBoth] = memory.reflected[k + i / kBoth][i % kBoth];
+    });
+  }
+  team::For(kOrder * kOrder, [&](int i) {
+    const float* row = both[i / kOrder] + kOrder;
+    rotation[i / kOrder][i % kOrder] = row[i % kOrder];
+    triangle[i / kOrder][i % kOrder] =
+        SumFrom(0, [&](int m) { return row[m] * matrix[m][i % kOrder]; });
+  });
+  team::Once([&] {
+    for (int i = 0; i < kOrder; ++i) {
+      if (fabsf(triangle[i][i]) < kTiny) flag = 1;
+    }
+  });
+}
+
+// y' K^-1 y / 25, from K's factors.
+VMAFD_HOST_DEVICE float VarianceFactor(const Matrix& rotation, const Matrix& triangle,
+                                       const float (&y)[kOrder]) {
+  float x[kOrder];
+  for (int i = kOrder - 1; i >= 0; --i) {
+    float rest = SumFrom(0, [&](int m) { return rotation[i][m] * y[m]; });
+    for (int m = i + 1; m < kOrder; ++m) rest -= x[m] * triangle[i][m];
+    x[i] = rest / triangle[i][i];
+  }
+  return SumFrom(0, [&](int i) { return x[i] * y[i] / kOrder; });
+}
+
+}  // namespace vmafd::speed
