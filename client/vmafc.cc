@@ -126,13 +126,22 @@ class Job {
     return WriteWhole(command_.outputs[rendition], FormatLog(log, command_.log));
   }
 
-  // The models' means, which are the last columns, or else every feature's.
+  // The means of the models and of their statistics, or else of every feature.
   absl::Status PrintMeans(int rendition, const RenditionSummary& summary) const {
     const std::vector<std::string>& columns = stream_->acceptance().renditions[rendition].columns;
-    const size_t first = request_.no_prediction ? 0 : columns.size() - request_.models.size();
+    const auto is_shown = [this](const std::string& column) {
+      return request_.no_prediction || request_.models.empty() ||
+             std::ranges::any_of(request_.models, [&](const ModelRequest& model) {
+               return column == model.name ||
+                      std::ranges::any_of(kConfidenceSuffixes, [&](const char* suffix) {
+                        return column == model.name + suffix;
+                      });
+             });
+    };
     FILE* out = std::ranges::any_of(command_.outputs, IsStandardOutput) ? stderr : stdout;
     const std::string lead = frames_.size() > 1 ? readers_[rendition + 1].name() + ": " : "";
-    for (size_t i = first; i < summary.pooled.size(); ++i) {
+    for (size_t i = 0; i < summary.pooled.size(); ++i) {
+      if (!is_shown(columns[i])) continue;
       std::fprintf(out, "%s%s: %s\n", lead.c_str(), columns[i].c_str(),
                    FormatScore(summary.pooled[i].mean, command_.log.digits).c_str());
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -35,8 +36,13 @@ class Resolver {
 
   absl::Status AddModel(const ModelRequest& request, const Model& model) {
     FeatureSet::Prediction prediction{&model, {request.disable_clip, request.enable_transform}};
-    for (const FeatureRequest& input : model.inputs) {
-      VMAFD_ASSIGN_OR_RETURN(prediction.inputs.emplace_back(), AddInput(request, input));
+    for (size_t member = 0; member <= model.bootstrap.size(); ++member) {
+      const auto& inputs = member == 0 ? model.inputs : model.bootstrap[member - 1].inputs;
+      std::vector<int>& places = prediction.inputs.emplace_back();
+      if (member > 0 && inputs == model.inputs) places = prediction.inputs[0];
+      while (places.size() < inputs.size()) {
+        VMAFD_ASSIGN_OR_RETURN(places.emplace_back(), AddInput(request, inputs[places.size()]));
+      }
     }
     if (!request_.no_prediction) set_.predictions.push_back(std::move(prediction));
     return absl::OkStatus();
@@ -61,9 +67,13 @@ class Resolver {
     for (const bool late : {false, true}) {
       for (const Entry& entry : entries_) {
         for (size_t i = 0; entry.logged && i < entry.outputs.size(); ++i) {
-          if (entry.outputs[i].late != late) continue;
-          VMAFD_RETURN_IF_ERROR(AddColumn(entry.outputs[i].name + entry.instance.options.Suffix(),
-                                          entry.first_value + i));
+          const Output& output = entry.outputs[i];
+          if (output.late != late) continue;
+          const std::string suffix = output.takes_suffix ? entry.instance.options.Suffix() : "";
+          if (!AddColumn(output.name + suffix, entry.first_value + i).ok()) {
+            return Invalid("two sets of options of ", entry.metric->name, " both log ",
+                           Quoted(output.name + suffix));
+          }
         }
       }
     }
@@ -74,6 +84,9 @@ class Resolver {
       }
       set_.predictions[i].value = set_.value_count++;
       VMAFD_RETURN_IF_ERROR(AddColumn(name, set_.predictions[i].value));
+    }
+    for (size_t i = 0; i < set_.predictions.size(); ++i) {
+      VMAFD_RETURN_IF_ERROR(AddBootstrapColumns(request_.models[i].name, set_.predictions[i]));
     }
     for (Entry& entry : entries_) {
       if (entry.logged) entry.instance.wanted.assign(entry.outputs.size(), true);
@@ -162,6 +175,17 @@ class Resolver {
     }
     set_.columns.push_back(name);
     set_.column_values.push_back(value);
+    return absl::OkStatus();
+  }
+
+  absl::Status AddBootstrapColumns(const std::string& name, FeatureSet::Prediction& prediction) {
+    prediction.first_bootstrap_value = set_.value_count;
+    const size_t members = prediction.model->bootstrap.size();
+    for (size_t i = 0; members > 0 && i < members + kConfidenceSuffixes.size(); ++i) {
+      const std::string suffix =
+          i < members ? absl::StrFormat("_%04d", i + 1) : kConfidenceSuffixes[i - members];
+      VMAFD_RETURN_IF_ERROR(AddColumn(name + suffix, set_.value_count++));
+    }
     return absl::OkStatus();
   }
 

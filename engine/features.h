@@ -24,8 +24,11 @@ struct FeatureSet {
   struct Prediction {
     const Model* model;
     PredictionFlags flags;
-    std::vector<int> inputs;
+    // The places of the inputs: the model's, then those of each of its bootstrap models.
+    std::vector<std::vector<int>> inputs;
     int value;
+    // Of the bootstrap models' scores, which their statistics follow.
+    int first_bootstrap_value;
   };
 
   std::vector<Use> uses;

@@ -48,6 +48,7 @@ class Planner {
     formats_.insert(formats_.end(), request_.renditions.begin(), request_.renditions.end());
     plan_.acceptance.inputs.resize(formats_.size());
     plan_.acceptance.renditions.resize(request_.renditions.size());
+    plan_.steps_of_rendition.resize(request_.renditions.size());
     for (size_t r = 0; r < request_.renditions.size(); ++r) {
       const Format format = ScoredFormat(request_, request_.renditions[r]);
       auto group = std::ranges::find(plan_.groups, format, &Group::format);
@@ -73,7 +74,8 @@ class Planner {
 
  private:
   struct GroupPlans {
-    std::vector<std::unique_ptr<MetricPlan>> metrics;
+    // Each with the renditions that it serves.
+    std::vector<std::pair<std::unique_ptr<MetricPlan>, uint32_t>> metrics;
     Planes reference = Planes::kNone;
     Planes distorted = Planes::kNone;
   };
@@ -90,16 +92,15 @@ class Planner {
                        ToString(Size{metric->min_side, metric->min_side}), ", not ",
                        ToString(size));
       }
-      auto planned =
-          metric->plan({group.format, std::popcount(group.renditions), on_gpu_}, instances);
-      VMAFD_RETURN_IF_ERROR(Within(metric->name, planned.status()));
-      const Needs& needs = plans.metrics.emplace_back(*std::move(planned))->needs();
-      plans.reference = std::max(plans.reference, needs.reference_planes);
-      plans.distorted = std::max(plans.distorted, needs.distorted_planes);
-      plan_.history = std::max(plan_.history, needs.history);
-      plan_.sums_before = std::max(plan_.sums_before, needs.sums_before);
-      plan_.sums_after = std::max(plan_.sums_after, needs.sums_after);
-      plan_.warm_up = std::max(plan_.warm_up, needs.warm_up);
+      for (uint32_t left = group.renditions; left != 0;) {
+        const Format& encoded = request_.renditions[std::countr_zero(left)];
+        const uint32_t served = metric->reads_encoded_format ? left & EncodedLike(encoded) : left;
+        left &= ~served;
+        auto planned =
+            metric->plan({group.format, std::popcount(served), on_gpu_, encoded}, instances);
+        VMAFD_RETURN_IF_ERROR(Within(metric->name, planned.status()));
+        Meet(plans.metrics.emplace_back(*std::move(planned), served).first->needs(), plans);
+      }
     }
     for (size_t input = 0; input < formats_.size(); ++input) {
       if (input > 0 && (group.renditions >> (input - 1) & 1) == 0) continue;
@@ -107,6 +108,25 @@ class Planner {
       planes = std::max(planes, input == 0 ? plans.reference : plans.distorted);
     }
     return plans;
+  }
+
+  uint32_t EncodedLike(const Format& format) const {
+    uint32_t renditions = 0;
+    for (size_t r = 0; r < request_.renditions.size(); ++r) {
+      const Format& other = request_.renditions[r];
+      if (other.size == format.size && other.depth == format.depth) renditions |= 1u << r;
+    }
+    return renditions;
+  }
+
+  void Meet(const Needs& needs, GroupPlans& plans) {
+    plans.reference = std::max(plans.reference, needs.reference_planes);
+    plans.distorted = std::max(plans.distorted, needs.distorted_planes);
+    plan_.history = std::max(plan_.history, needs.history);
+    plan_.sums_before = std::max(plan_.sums_before, needs.sums_before);
+    plan_.sums_after = std::max(plan_.sums_after, needs.sums_after);
+    plan_.warm_up = std::max(plan_.warm_up, needs.warm_up);
+    for (const std::string& warning : needs.warnings) Intern(plan_.acceptance.warnings, warning);
   }
 
   void LayOutInputs() {
@@ -144,26 +164,31 @@ class Planner {
     return converted;
   }
 
-  void AddSteps(Group& group, GroupPlans plans) {
+  void AddSteps(const Group& group, GroupPlans plans) {
     const size_t reference = Provide(0, plans.reference, group);
-    std::vector<size_t> pictures;
+    std::array<size_t, kMaxRenditions> pictures{};
     for (int r = 0; r < std::ssize(request_.renditions); ++r) {
       if ((group.renditions >> r & 1) == 0) continue;
-      pictures.push_back(Provide(r + 1, plans.distorted, group));
+      pictures[r] = Provide(r + 1, plans.distorted, group);
       RenditionTerms& terms = plan_.acceptance.renditions[r];
       terms.scored_format = group.format;
       terms.columns = group.features.columns;
-      for (const auto& metric : plans.metrics) {
-        for (const auto& [name, peak, samples] : metric->needs().aggregates) {
-          terms.aggregates.push_back({name, peak, samples});
+    }
+    for (auto& [metric, served] : plans.metrics) {
+      const Needs& needs = metric->needs();
+      std::vector<size_t> own_pictures;
+      for (int r = 0; r < std::ssize(request_.renditions); ++r) {
+        if ((served >> r & 1) == 0) continue;
+        own_pictures.push_back(pictures[r]);
+        plan_.steps_of_rendition[r].push_back(plan_.metrics.size());
+        for (const auto& [name, peak, samples] : needs.aggregates) {
+          plan_.acceptance.renditions[r].aggregates.push_back({name, peak, samples});
         }
       }
-    }
-    group.first_step = plan_.metrics.size();
-    for (auto& metric : plans.metrics) {
-      const bool every_frame = metric->needs().history > 0 || !metric->needs().aggregates.empty();
+      const bool every_frame =
+          needs.history > 0 || std::ranges::any_of(needs.aggregates, &ClipTotal::is_psnr);
       plan_.metrics.push_back(
-          MakeStep(std::move(metric), group.renditions, reference, pictures, every_frame));
+          MakeStep(std::move(metric), served, reference, std::move(own_pictures), every_frame));
     }
   }
 

@@ -42,8 +42,6 @@ struct Group {
   Format format;
   uint32_t renditions = 0;
   FeatureSet features;
-  // Its steps in Plan::metrics follow features.uses.
-  size_t first_step = 0;
 };
 
 // Immutable once made.
@@ -59,6 +57,8 @@ struct Plan {
   std::vector<int> checked_inputs;
   std::vector<Step> conversions;
   std::vector<Step> metrics;
+  // For each rendition, the place among those of each of its group's features.uses.
+  std::vector<std::vector<size_t>> steps_of_rendition;
 
   // The earlier frames that kernels read. The device's ring has that many more slots than the
   // host's.

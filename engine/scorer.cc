@@ -2,12 +2,36 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <limits>
 
 #include "base/frame_ledger.h"
 #include "base/status.h"
 #include "kernels/ingest/ingest.h"
 
 namespace vmafd {
+namespace {
+
+void Predict(const FeatureSet::Prediction& prediction, std::span<double> values) {
+  const auto raw = [&](const Model& model, const std::vector<int>& inputs) {
+    std::array<double, kMaxModelInputs> gathered;
+    for (size_t i = 0; i < inputs.size(); ++i) gathered[i] = values[inputs[i]];
+    return model.Raw(gathered);
+  };
+  const Model& model = *prediction.model;
+  values[prediction.value] = model.Finish(raw(model, prediction.inputs[0]), prediction.flags);
+  if (model.bootstrap.empty()) return;
+  std::array<double, kMaxBootstrapModels> scores;
+  auto out = values.begin() + prediction.first_bootstrap_value;
+  for (size_t i = 0; i < model.bootstrap.size(); ++i) {
+    scores[i] = raw(model.bootstrap[i], prediction.inputs[i + 1]);
+    *out++ = model.bootstrap[i].Finish(scores[i], prediction.flags);
+  }
+  std::ranges::copy(
+      model.Confidence(std::span(scores).first(model.bootstrap.size()), prediction.flags), out);
+}
+
+}  // namespace
 
 class Scorer::Window final : public SumsWindow {
  public:
@@ -78,7 +102,7 @@ void Scorer::ScoreNext(int rendition, std::vector<FrameScores>& out) {
   FrameScores scores{rendition, plan_.request.first_frame + state.scored};
   values_.resize(features.value_count);
   for (size_t i = 0; i < features.uses.size() && plan_.InRange(state.scored); ++i) {
-    const Step& step = plan_.metrics[state.group->first_step + i];
+    const Step& step = plan_.metrics[plan_.steps_of_rendition[rendition][i]];
     const auto& metric = static_cast<const MetricPlan&>(*step.stage);
     const FeatureSet::Use& use = features.uses[i];
     const Window window(*this, step, rendition);
@@ -88,18 +112,20 @@ void Scorer::ScoreNext(int rendition, std::vector<FrameScores>& out) {
                                               use.instances[instance].wanted.size()));
     }
     for (int aggregate = 0; aggregate < std::ssize(metric.needs().aggregates); ++aggregate) {
-      scores.terms.push_back(metric.Term(aggregate, window));
+      const bool counts = reported || metric.needs().aggregates[aggregate].is_psnr();
+      scores.terms.push_back(counts ? metric.Term(aggregate, window) : 0);
     }
   }
   ++state.scored;
   if (reported) {
-    for (const auto& [model, flags, inputs, value] : features.predictions) {
-      std::array<double, kMaxModelInputs> gathered;
-      for (size_t i = 0; i < inputs.size(); ++i) gathered[i] = values_[inputs[i]];
-      values_[value] = model->Finish(model->Raw(gathered), flags);
-    }
+    for (const FeatureSet::Prediction& prediction : features.predictions)
+      Predict(prediction, values_);
     scores.values.reserve(features.column_values.size());
-    for (const int value : features.column_values) scores.values.push_back(values_[value]);
+    for (const int place : features.column_values) {
+      // The sign and payload of a NaN depend on the processor that made it.
+      scores.values.push_back(std::isnan(values_[place]) ? std::numeric_limits<double>::quiet_NaN()
+                                                         : values_[place]);
+    }
   } else if (scores.terms.empty()) {
     return;
   }

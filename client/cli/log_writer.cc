@@ -66,13 +66,14 @@ class Writer {
       pooled.emplace_back(terms_.columns[i], object(PooledValues(i), 2));
     std::vector<Field> origin = Origin();
     for (Field& field : origin) field.second = JsonString(field.second);
-    origin.insert(origin.end(),
-                  {{"conversions", list(terms_.conversions)}, {"warnings", list(log_.warnings)}});
+    origin.insert(origin.end(), {{"counts", object(Aggregates(/*counts=*/true), 2)},
+                                 {"conversions", list(terms_.conversions)},
+                                 {"warnings", list(log_.warnings)}});
     return object({{"version", JsonString(kVersion)},
                    {"fps", std::isfinite(log_.frames_per_second) ? Rate() : "null"},
                    {"frames", frames + "\n  ]"},
                    {"pooled_metrics", object(pooled, 1)},
-                   {"aggregate_metrics", object(Aggregates(), 1)},
+                   {"aggregate_metrics", object(Aggregates(/*counts=*/false), 1)},
                    {"vmafd", object(origin, 1)}},
                   0) +
            "\n";
@@ -98,8 +99,11 @@ class Writer {
       absl::StrAppend(&out, "    <metric name=\"", XmlText(terms_.columns[i]), "\"",
                       attributes(PooledValues(i)), " />\n");
     }
-    absl::StrAppend(&out, "  </pooled_metrics>\n  <aggregate_metrics", attributes(Aggregates()),
-                    " />\n  <vmafd", attributes(Origin()), ">\n");
+    absl::StrAppend(&out, "  </pooled_metrics>\n  <aggregate_metrics",
+                    attributes(Aggregates(/*counts=*/false)), " />\n  <vmafd", attributes(Origin()),
+                    ">\n");
+    for (const auto& [name, count] : Aggregates(/*counts=*/true))
+      absl::StrAppend(&out, "    <count name=\"", XmlText(name), "\">", count, "</count>\n");
     for (const std::string& text : terms_.conversions)
       absl::StrAppend(&out, "    <conversion>", XmlText(text), "</conversion>\n");
     for (const std::string& text : log_.warnings)
@@ -156,11 +160,14 @@ class Writer {
             {"harmonic_mean", Number(pooled.harmonic_mean)}};
   }
 
-  std::vector<Field> Aggregates() const {
+  // libvmaf has no counts, so they stand apart.
+  std::vector<Field> Aggregates(bool counts) const {
     std::vector<Field> fields;
-    fields.reserve(log_.summary.aggregates.size());
     for (size_t i = 0; i < log_.summary.aggregates.size(); ++i) {
-      fields.emplace_back(terms_.aggregates[i].name, Number(log_.summary.aggregates[i]));
+      if ((terms_.aggregates[i].peak == 0) != counts) continue;
+      const double value = log_.summary.aggregates[i];
+      fields.emplace_back(terms_.aggregates[i].name,
+                          counts ? absl::StrCat(static_cast<int64_t>(value)) : Number(value));
     }
     return fields;
   }

@@ -12,10 +12,11 @@ using testing::HasSubstr;
 
 std::string Formatted(LogFormat format, int digits = 0) {
   const Acceptance acceptance = {
-      .renditions = {
-          {.scored_format = {{64, 48}}, .columns = {"a\"<", "b"}, .aggregates = {{"apsnr_y"}}}}};
+      .renditions = {{.scored_format = {{64, 48}},
+                      .columns = {"a\"<", "b"},
+                      .aggregates = {{"apsnr_y", 255}, {"odd_frames"}}}}};
   const std::vector<FrameScores> frames = {{0, 4, {0.1, NAN}}};
-  const RenditionSummary summary = {1, {{1, 2, 3, 4}, {5, 6, 7, 8}}, {40}};
+  const RenditionSummary summary = {1, {{1, 2, 3, 4}, {5, 6, 7, 8}}, {40, 3}};
   return FormatLog({acceptance, 0, frames, summary, {"line\nbreak"}, 30}, {format, digits});
 }
 
@@ -25,7 +26,8 @@ TEST(LogWriterTest, JsonParsesWhateverTheNamesAndValues) {
   EXPECT_EQ(log["frames"][0]["metrics"]["a\"<"], 0.1);
   EXPECT_TRUE(log["frames"][0]["metrics"]["b"].is_null());
   EXPECT_EQ(log["pooled_metrics"]["b"]["harmonic_mean"], 8);
-  EXPECT_EQ(log["aggregate_metrics"]["apsnr_y"], 40);
+  EXPECT_EQ(log["aggregate_metrics"], nlohmann::json({{"apsnr_y", 40}}));
+  EXPECT_EQ(log["vmafd"]["counts"], nlohmann::json({{"odd_frames", 3}}));
   EXPECT_EQ(log["vmafd"]["warnings"][0], "line\nbreak");
 }
 

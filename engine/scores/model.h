@@ -28,6 +28,14 @@ struct PredictionFlags {
   bool enable_transform = false;
 };
 
+// Where the chroma feature is exactly 0, it is estimated from the detail feature.
+struct ChromaCorrection {
+  double weight;
+  // Among the inputs.
+  size_t chroma;
+  size_t detail;
+};
+
 struct Model {
   // Each has the name that a metric gives to an output in model files.
   std::vector<FeatureRequest> inputs;
@@ -43,13 +51,20 @@ struct Model {
 
   std::optional<std::array<double, 2>> clip;
   std::optional<ScoreTransform> transform;
+  std::optional<ChromaCorrection> correction;
+
+  // If this is the first model of a collection, the others: each was trained on a resampling.
+  std::vector<Model> bootstrap;
 
   // The score before its transform and clip.
   double Raw(std::span<const double> features) const;
   double Finish(double raw, PredictionFlags flags) const;
+  // From the raw scores of `bootstrap`, which this sorts. See kConfidenceSuffixes.
+  std::array<double, 4> Confidence(std::span<double> raw, PredictionFlags flags) const;
 };
 
 inline constexpr size_t kMaxModelInputs = 64;
+inline constexpr size_t kMaxBootstrapModels = 100;
 
 // Reads a model file's text. An error names the field.
 absl::StatusOr<Model> ParseModel(std::string_view json);

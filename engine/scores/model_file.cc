@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "base/limits.h"
@@ -87,6 +89,20 @@ absl::Status ReadNormalisation(const Json& dict, Model& model) {
   VMAFD_ASSIGN_OR_RETURN(model.intercepts,
                          Numbers(Member(dict, "intercepts"), "intercepts", count));
   if (model.slopes[0] == 0) return Invalid("the first of slopes must not be 0");
+  return absl::OkStatus();
+}
+
+absl::Status ReadCorrection(const Json& weight, Model& model) {
+  if (weight.is_null()) return absl::OkStatus();
+  if (!weight.is_number() || weight == 0) return Invalid("must be a number other than 0");
+  std::vector<size_t> found[2];
+  for (size_t i = 0; i < model.inputs.size(); ++i) {
+    if (absl::StrContains(model.inputs[i].name, "speed_chroma")) found[0].push_back(i);
+    if (absl::StrContains(model.inputs[i].name, "adm3")) found[1].push_back(i);
+  }
+  if (found[0].size() != 1 || found[1].size() != 1)
+    return Invalid("needs exactly one speed_chroma and one adm3 among feature_names");
+  model.correction = {weight.get<double>(), found[0][0], found[1][0]};
   return absl::OkStatus();
 }
 
@@ -181,26 +197,20 @@ absl::Status ReadSvm(std::string_view text, Model& model) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<Model> ParseModel(std::string_view json) {
-  VMAFD_ASSIGN_OR_RETURN(const Json file, ParseJson(json));
+absl::StatusOr<Model> ReadModel(const Json& file, bool in_collection) {
   const Json& dict = Member(file, "model_dict");
-  if (dict.is_null() && Member(file, "0").is_object()) {
-    return absl::UnimplementedError("bootstrap collections of models are not supported");
-  }
   if (!dict.is_object()) return Invalid("model_dict is missing");
   const Json& type = Member(dict, "model_type");
-  if (type != "LIBSVMNUSVR" && type != "BOOTSTRAP_LIBSVMNUSVR" &&
-      type != "RESIDUEBOOTSTRAP_LIBSVMNUSVR") {
-    return Invalid("model_type must be LIBSVMNUSVR or one of its bootstrap kinds");
-  }
-  if (!Member(dict, "chroma_correction_parameter").is_null()) {
-    return absl::UnimplementedError("chroma_correction_parameter is not supported");
+  if (type != "BOOTSTRAP_LIBSVMNUSVR" && type != "RESIDUEBOOTSTRAP_LIBSVMNUSVR" &&
+      (in_collection || type != "LIBSVMNUSVR")) {
+    return Invalid("model_type must be ", in_collection ? "" : "LIBSVMNUSVR, ",
+                   "BOOTSTRAP_LIBSVMNUSVR or RESIDUEBOOTSTRAP_LIBSVMNUSVR");
   }
   Model model;
   VMAFD_RETURN_IF_ERROR(ReadInputs(dict, model));
   VMAFD_RETURN_IF_ERROR(ReadNormalisation(dict, model));
+  VMAFD_RETURN_IF_ERROR(Within("chroma_correction_parameter",
+                               ReadCorrection(Member(dict, "chroma_correction_parameter"), model)));
   if (const Json& clip = Member(dict, "score_clip"); !clip.is_null()) {
     VMAFD_ASSIGN_OR_RETURN(const std::vector<double> ends, Numbers(clip, "score_clip", 2));
     if (ends[0] > ends[1]) return Invalid("score_clip must start with its lower end");
@@ -216,6 +226,28 @@ absl::StatusOr<Model> ParseModel(std::string_view json) {
   VMAFD_RETURN_IF_ERROR(
       Within("the field model", ReadSvm(svm.get_ref<const std::string&>(), model)));
   return model;
+}
+
+}  // namespace
+
+absl::StatusOr<Model> ParseModel(std::string_view json) {
+  VMAFD_ASSIGN_OR_RETURN(const Json file, ParseJson(json));
+  if (file.contains("model_dict") || !file.contains("0"))
+    return ReadModel(file, /*in_collection=*/false);
+  size_t count = 0;
+  for (const auto& member : file.items())
+    count += !member.key().empty() && std::ranges::all_of(member.key(), absl::ascii_isdigit);
+  if (count < 2 || count > 1 + kMaxBootstrapModels)
+    return Invalid("a collection must have 2 to ", 1 + kMaxBootstrapModels, " members, not ",
+                   count);
+  Model first;
+  for (size_t i = 0; i < count; ++i) {
+    absl::StatusOr<Model> model =
+        ReadModel(Member(file, std::to_string(i).c_str()), /*in_collection=*/true);
+    VMAFD_RETURN_IF_ERROR(Within(absl::StrCat("member ", i), model.status()));
+    (i == 0 ? first : first.bootstrap.emplace_back()) = *std::move(model);
+  }
+  return first;
 }
 
 }  // namespace vmafd

@@ -51,6 +51,42 @@ TEST(ModelTest, ABadFileNamesItsField) {
               test::IsInvalid("nested"));
 }
 
+TEST(ModelTest, EstimatesAChromaFeatureOfExactly0) {
+  const std::string text =
+      absl::StrReplaceAll(kTestModel, {{"adm2", "adm3"}, {"motion2", "speed_chroma"}});
+  const auto with = [](std::string_view model, const char* weight) {
+    return ParseModel(absl::StrReplaceAll(
+        model, {{"\"norm_type",
+                 absl::StrCat("\"chroma_correction_parameter\": ", weight, ", \"norm_type")}}));
+  };
+  const Model plain = Must(ParseModel(text));
+  const Model corrected = Must(with(text, "120"));
+  const auto features = [](double chroma) { return std::array{0.75, chroma, 0.5, 0.5, 0.5, 0.5}; };
+  EXPECT_EQ(corrected.Raw(features(0)), plain.Raw(features(30)));
+  EXPECT_EQ(corrected.Raw(features(1e-6)), plain.Raw(features(1e-6)));
+  EXPECT_THAT(with(text, "0").status(), test::IsInvalid("chroma_correction_parameter: must be"));
+  EXPECT_THAT(with(kTestModel, "120").status(), test::IsInvalid("one speed_chroma and one adm3"));
+}
+
+TEST(ModelTest, ACollectionGivesAnInterval) {
+  const std::string member = absl::StrReplaceAll(kTestModel, {{"LIBSVM", "BOOTSTRAP_LIBSVM"}});
+  const auto collection = [&](const char* key, std::string_view last) {
+    return ParseModel(
+        absl::StrCat("{\"0\": ", member, ", \"1\": ", member, ", \"", key, "\": ", last, "}"));
+  };
+  const Model model = Must(collection("2", member));
+  ASSERT_EQ(model.bootstrap.size(), 2u);
+  std::array raw = {60.0, 40.0};
+  EXPECT_THAT(model.Confidence(raw, {}),
+              testing::Pointwise(testing::DoubleNear(1e-9), {50.0, 10.0, 40.5, 59.5}));
+  raw = {130, 110};
+  EXPECT_THAT(model.Confidence(raw, {}), testing::ElementsAre(100, 0, 100, 100));
+  EXPECT_THAT(collection("2", kTestModel).status(), test::IsInvalid("member 2: model_type"));
+  EXPECT_THAT(collection("3", member).status(), test::IsInvalid("member 2: model_dict"));
+  EXPECT_THAT(ParseModel(absl::StrCat("{\"0\": ", member, "}")).status(),
+              test::IsInvalid("2 to 101 members"));
+}
+
 TEST(ModelStoreTest, TakesTheFirstFolderThatHasTheModelAndNeverLeavesIt) {
   const test::TempFolder first;
   const test::TempFolder second;

@@ -11,7 +11,7 @@ Pooler::Pooler(const RenditionTerms& terms) : columns_(terms.columns.size()) {
 
 void Pooler::Add(const FrameScores& scores) {
   ++seen_;
-  for (size_t i = 0; i < scores.terms.size(); ++i) totals_[i].errors += scores.terms[i];
+  for (size_t i = 0; i < scores.terms.size(); ++i) totals_[i].sum += scores.terms[i];
   if (scores.values.empty()) return;
   for (size_t i = 0; i < columns_.size(); ++i) {
     const double value = scores.values[i];
@@ -33,11 +33,15 @@ RenditionSummary Pooler::Summarise() const {
     }
   }
   if (seen_ > 0) {
-    for (const auto& [aggregate, errors] : totals_) {
+    for (const auto& [aggregate, sum] : totals_) {
+      if (aggregate.peak == 0) {
+        summary.aggregates.push_back(static_cast<double>(sum));
+        continue;
+      }
       const double peak_squared = aggregate.peak * aggregate.peak;
       const double samples = static_cast<double>(aggregate.samples_per_frame) * seen_;
       const double decibels = 10 * (std::log10(peak_squared) + std::log10(samples) -
-                                    std::log10(static_cast<double>(errors)));
+                                    std::log10(static_cast<double>(sum)));
       summary.aggregates.push_back(
           std::min(decibels, std::ceil(10 * std::log10(2 * peak_squared * samples))));
     }

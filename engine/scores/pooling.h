@@ -25,7 +25,7 @@ class Pooler {
   };
   struct Total {
     Aggregate aggregate;
-    unsigned __int128 errors;
+    unsigned __int128 sum;
   };
 
   std::vector<Column> columns_;

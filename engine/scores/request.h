@@ -1,6 +1,7 @@
 // What a session is asked to do. proto/vmafd/v1/vmafd.proto carries the same over the wire.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,16 +21,24 @@ absl::StatusOr<Backend> ParseBackend(std::string_view name);
 
 inline constexpr char kDefaultModel[] = "vmaf_v0.6.1";
 
+// What follows a collection's name in the names of its statistics, in the order of the logs.
+inline constexpr std::array<const char*, 4> kConfidenceSuffixes = {"_bagging", "_stddev",
+                                                                   "_ci_p95_lo", "_ci_p95_hi"};
+
 // An option as libvmaf's command line spells it.
 struct Setting {
   std::string name;
   std::string value;
+
+  bool operator==(const Setting&) const = default;
 };
 
 // A metric, or an override of one in a model.
 struct FeatureRequest {
   std::string name;
   std::vector<Setting> options;
+
+  bool operator==(const FeatureRequest&) const = default;
 };
 
 struct ModelRequest {

@@ -20,7 +20,8 @@ struct InputTerms {
   size_t slot_offset;
 };
 
-// A PSNR over a whole clip. Its term for a frame is the sum of squared errors.
+// A figure for a whole clip, from one term a frame. With a peak it is a PSNR, and the terms are
+// sums of squared errors. With a peak of 0 it is a count: the sum of the terms.
 struct Aggregate {
   std::string name;
   double peak;
