@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "kernels/registry.h"
 #include "tests/support/engine_test.h"
 
 namespace vmafd::test {
@@ -13,7 +14,7 @@ struct Job {
   std::vector<Series> alone;
 };
 
-// Each clip is longer than its ring.
+// Each clip is longer than its ring. The last job runs every metric.
 std::vector<Job> MakeJobs(bool large) {
   const std::vector<std::pair<Format, int>> shapes =
       large ? std::vector<std::pair<Format, int>>{{{{1920, 1080}}, 24},
@@ -21,11 +22,13 @@ std::vector<Job> MakeJobs(bool large) {
                                                   {{{1920, 1080}, 10}, 12},
                                                   {{{641, 361}}, 80}}
             : std::vector<std::pair<Format, int>>{
-                  {{{176, 144}}, 80}, {{{320, 180}}, 70}, {{{97, 65}, 10}, 90}, {{{48, 32}}, 140}};
+                  {{{176, 144}}, 80}, {{{97, 65}, 10}, 90}, {{{48, 32}}, 140}, {{{240, 196}}, 70}};
   std::vector<Job> jobs;
   for (const auto& [format, frames] : shapes) {
-    Job& job = jobs.emplace_back(MakePair(format, frames));
-    job.request = RequestFor(job.inputs);
+    const bool last = jobs.size() + 1 == shapes.size();
+    Job& job =
+        jobs.emplace_back(MakePair(format, frames, last ? Content::kBanded : Content::kScene));
+    job.request = last ? EveryMetric(job.inputs) : RequestFor(job.inputs);
     job.alone = ScoreAlone(job.request, job.inputs);
   }
   return jobs;
@@ -87,14 +90,29 @@ TEST_P(ConcurrencyTest, SessionsEqualALoneOne) {
 TEST_P(ConcurrencyTest, ALargeSessionOnRecycledMemoryIsRightFromItsFirstFrame) {
   const size_t reserve = size_t{256} << 20;
   rig_.controls.delay_microseconds = 300;
-  rig_.Start(GetParam(), {.memory = {reserve, reserve}});
+  rig_.Start(GetParam(), {.memory = {reserve, 8 * reserve}});
   const int64_t allocations = rig_.controls.allocations;
   for (const Size size : {Size{640, 360}, Size{3840, 2160}}) {
-    const std::vector<Clip> inputs = MakePair({size}, 3);
-    EXPECT_EQ(Must(Score(*rig_.client, RequestFor(inputs), inputs)),
-              ScoreAlone(RequestFor(inputs), inputs));
+    const std::vector<Clip> inputs = MakePair({size}, 2, Content::kBanded);
+    const Request request = EveryMetric(inputs);
+    EXPECT_EQ(request.features.size(), AllMetrics().size());
+    EXPECT_EQ(Must(Score(*rig_.client, request, inputs)), ScoreAlone(request, inputs));
   }
   EXPECT_EQ(rig_.controls.allocations, allocations) << "the memory was not recycled";
+}
+
+TEST_P(ConcurrencyTest, FourSessionsOfEveryMetricEqualALoneOne) {
+  const std::vector<Clip> inputs =
+      MakePair({on_gpu() ? Size{1920, 1080} : Size{320, 200}}, 24, Content::kBanded);
+  const Request request = EveryMetric(inputs);
+  ASSERT_EQ(request.features.size(), AllMetrics().size());
+  const std::vector<Series> alone = ScoreAlone(request, inputs);
+  rig_.Start(GetParam());
+  std::array<std::future<std::vector<Series>>, 4> sessions;
+  for (auto& session : sessions)
+    session =
+        std::async(std::launch::async, [&] { return Must(Score(*rig_.client, request, inputs)); });
+  for (auto& session : sessions) EXPECT_EQ(session.get(), alone);
 }
 
 TEST_P(ConcurrencyTest, SeesAMisorderedClear) {

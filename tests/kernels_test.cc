@@ -5,34 +5,32 @@
 #include <set>
 
 #include "hwy/targets.h"
+#include "kernels/ingest/ingest_kernels.h"
 #include "kernels/registry.h"
 #include "tests/support/engine_test.h"
 
 namespace vmafd::test {
 namespace {
 
-// Each metric of the registry that takes the size, and then the options that change a kernel's
-// path.
-Request EveryMetric(std::span<const Clip> inputs) {
-  Request request = RequestFor(inputs);
-  request.models.clear();
-  request.features.clear();
+// With the options that change a kernel's path.
+Request EveryPath(std::span<const Clip> inputs) {
   const std::vector<FeatureRequest> variants = {
-      {"vif", {{"vif_enhn_gain_limit", "1"}}},
-      {"vif", {{"vif_enhn_gain_limit", "1.3"}}},
       {"adm", {{"adm_enhn_gain_limit", "1.2"}, {"adm_skip_aim", "true"}}},
       {"adm", {{"adm_csf_mode", "2"}, {"adm_norm_view_dist", "5"}}},
-      {"motion", {{"motion_five_frame_window", "true"}}}};
-  const Size size = request.reference.size;
-  for (const Metric* metric : AllMetrics()) {
-    if (std::min(size.width, size.height) < metric->min_side) continue;
-    FeatureRequest& feature = request.features.emplace_back(metric->name);
-    if (Options(metric->options).Has("debug")) feature.options = {{"debug", "true"}};
-    std::ranges::copy_if(
-        variants, std::back_inserter(request.features),
-        [&](const FeatureRequest& variant) { return variant.name == metric->name; });
-  }
-  return request;
+      {"cambi",
+       {{"full_ref", "true"}, {"window_size", "127"}, {"topk", "0.05"}, {"max_log_contrast", "4"}}},
+      {"cambi",
+       {{"enc_width", "216"}, {"enc_height", "150"}, {"enc_bitdepth", "8"}, {"eotf", "pq"}}},
+      {"float_adm", {{"adm_p_norm", "2.5"}, {"adm_enhn_gain_limit", "1"}}},
+      {"float_motion", {{"motion_add_scale1", "true"}, {"motion_add_uv", "true"}}},
+      {"float_vif", {{"vif_kernelscale", "1.5"}}},
+      {"float_vif", {{"vif_prescale", "0.7"}, {"vif_prescale_method", "bicubic"}}},
+      {"motion", {{"motion_five_frame_window", "true"}}},
+      {"speed_chroma", {{"speed_prescale", "2"}, {"speed_prescale_method", "bilinear"}}},
+      {"speed_temporal", {{"speed_use_ref_diff", "true"}, {"speed_kernelscale", "2"}}},
+      {"vif", {{"vif_enhn_gain_limit", "1"}}},
+      {"vif", {{"vif_enhn_gain_limit", "1.3"}}}};
+  return EveryMetric(inputs, variants);
 }
 
 class KernelsTest : public BackendTest {
@@ -72,10 +70,16 @@ class KernelsTest : public BackendTest {
 TEST_P(KernelsTest, AgreeOnEveryDepthAndContent) {
   for (const int depth : {8, 10, 12, 16}) {
     for (const Content content :
-         {Content::kScene, Content::kNoise, Content::kExtremes, Content::kFlat}) {
+         {Content::kScene, Content::kNoise, Content::kExtremes, Content::kFlat, Content::kBanded}) {
       SCOPED_TRACE(static_cast<int>(content));
-      const std::vector<Clip> inputs = MakePair({{209, 107}, depth}, 4, content);
-      ExpectSameBits(EveryMetric(inputs), inputs);
+      const std::vector<Clip> inputs = MakePair({{217, 179}, depth, Chroma::k444}, 3, content);
+      ExpectSameBits(EveryPath(inputs), inputs);
+    }
+  }
+  // That was every kernel there is, but for those of conversions and ladders.
+  for (const Metric* metric : AllMetrics()) {
+    for (const std::string_view name : metric->kernels) {
+      EXPECT_NE(rig_.kernels.contains(std::string(name)), name.ends_with("_ladder")) << name;
     }
   }
   hwy::SetSupportedTargetsForTest(0);
@@ -107,8 +111,33 @@ TEST_P(KernelsTest, AgreeOnEverySize) {
     for (const int depth : {8, 10}) {
       const std::vector<Clip> inputs = MakePair({size, depth, static_cast<Chroma>(index++ / 2 % 4)},
                                                 3, depth == 8 ? Content::kNoise : Content::kScene);
-      ExpectSameBits(EveryMetric(inputs), inputs);
+      ExpectSameBits(EveryPath(inputs), inputs);
     }
+  }
+}
+
+TEST_P(KernelsTest, AgreeOnWideWindowsOfBanding) {
+  const std::vector<Clip> inputs = MakePair({{1920, 1080}}, 1, Content::kBanded);
+  Request request = RequestFor(inputs);
+  request.models.clear();
+  request.features = {{"cambi", {{"window_size", "127"}}},
+                      {"cambi", {{"cambi_high_res_speedup", "1080"}}}};
+  ExpectSameBits(request, inputs);
+}
+
+TEST_P(KernelsTest, AgreeOnALadderOfEveryMetric) {
+  const Format format = {{354, 226}};
+  const std::vector<Clip> inputs = {
+      MakeClip(format, 3, 0, Content::kBanded), MakeClip(format, 3, 1, Content::kBanded),
+      MakeClip({{240, 160}}, 2, 3, Content::kBanded), MakeClip(format, 3, 2)};
+  const Request request = EveryPath(inputs);
+  ExpectSameBits(request, inputs);
+  const std::vector<Series> ladder = Must(Score(*rig_.client, request, inputs));
+  for (size_t r = 0; r < ladder.size(); ++r) {
+    Request alone = request;
+    alone.renditions = {request.renditions[r]};
+    EXPECT_EQ(ladder[r], ScoreAlone(alone, std::vector{inputs[0], inputs[r + 1]})[0])
+        << "rendition " << r;
   }
 }
 
@@ -138,25 +167,28 @@ TEST_P(KernelsTest, AgreeOnLaddersAndConversions) {
                                         make({{161, 91}, 10, Chroma::k444}, 1),
                                         make({{400, 60}, 16, Chroma::k422}, 2),
                                         make({{90, 90}, 12, Chroma::kMono}, 2)};
-      Request request = EveryMetric(inputs);
+      Request request = RequestFor(inputs);
+      request.features.push_back({"vif", {{"vif_enhn_gain_limit", "1.3"}}});
       request.scaler = scaler;
       ExpectSameBits(request, inputs);
     }
   }
-  // That was every kernel there is. Only the GPU has kernels of its own for ladders.
+  for (const std::string_view name : ingest::kKernels)
+    EXPECT_TRUE(rig_.kernels.contains(std::string(name))) << name;
+  // Only the GPU has kernels of its own for ladders.
   for (const std::string_view name : Engine::KernelNames()) {
-    EXPECT_EQ(rig_.kernels.contains(std::string(name)), on_gpu() || !name.ends_with("_ladder"))
-        << name;
+    if (!name.ends_with("_ladder")) continue;
+    EXPECT_EQ(rig_.kernels.contains(std::string(name)), on_gpu()) << name;
   }
 }
 
 TEST_P(KernelsTest, SurviveSamplesBeyondTheDepth) {
   for (const int depth : {10, 12}) {
     for (const Content content : {Content::kNoise, Content::kExtremes}) {
-      std::vector<Clip> inputs = MakePair({{131, 75}, 16}, 3, content);
-      inputs.push_back(MakeClip({{64, 40}, 16}, 3, 1, content));
+      std::vector<Clip> inputs = MakePair({{217, 179}, 16}, 3, content);
+      inputs.push_back(MakeClip({{216, 40}, 16}, 3, 1, content));
       for (Clip& clip : inputs) clip.format.depth = depth;
-      EXPECT_THAT(Score(*rig_.client, EveryMetric(inputs), inputs), IsInvalid("out of range"));
+      EXPECT_THAT(Score(*rig_.client, EveryPath(inputs), inputs), IsInvalid("out of range"));
     }
   }
   EXPECT_FALSE(rig_.lost);

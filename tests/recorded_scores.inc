@@ -209,3 +209,151 @@
   {"integer_adm_scale2_scfd_0.001_csf_1_scf_0.002", 0.9673745477460545},
   {"integer_adm_scale3_scfd_0.001_csf_1_scf_0.002", 0.9673423315639677},
  }},
+{{{480, 270}, 8, Chroma::k420}, Content::kBanded,
+ "-n "
+ "--feature cambi=full_ref=true "
+ "--feature cambi=enc_width=320:enc_height=180:eotf=pq:max_log_contrast=3:topk=0.1 "
+ "--feature cambi=window_size=127:tvi_threshold=0.01:cambi_vis_lum_threshold=2:cambi_max_val=0.5",
+ {
+  {"cambi", 16.91646763387105},
+  {"cambi_source", 18.128160641237915},
+  {"cambi_full_reference", 0},
+  {"cambi_ench_180_encw_320_eotf_pq_mlc_3_topk_0.1", 29.111606150826397},
+  {"cambi_cmxv_0.5_vlt_2_tvit_0.01_ws_127", 0.5},
+ }},
+{{{400, 226}, 10, Chroma::k420}, Content::kBanded,
+ "-n "
+ "--feature cambi "
+ "--feature cambi=enc_bitdepth=8:cambi_topk=0.02:max_log_contrast=5 "
+ "--feature cambi=max_log_contrast=0:cambi_eotf=pq",
+ {
+  {"cambi", 13.166515896772253},
+  {"cambi_ctpk_0.02_encbd_8_mlc_5", 22.732693367082202},
+  {"cambi_ceot_pq_mlc_0", 0},
+ }},
+{{{1920, 1080}, 12, Chroma::k420}, Content::kBanded,
+ "-n "
+ "--feature cambi=cambi_high_res_speedup=1080",
+ {
+  {"cambi_hrs_1080", 1.3879401687134991},
+ }},
+{{{224, 128}, 16, Chroma::k420}, Content::kExtremes,
+ "-n "
+ "--feature cambi=full_ref=true:tvi_threshold=0.0001",
+ {
+  {"cambi_tvit_0.0001", 0},
+  {"cambi_source", 0},
+  {"cambi_full_reference", 0},
+ }},
+{{{480, 336}, 8, Chroma::k444}, Content::kScene,
+ "-n "
+ "--feature speed_chroma "
+ "--feature speed_chroma=speed_weight_var_mode=5:speed_nn_floor=0.1:speed_sigma_nn=0.19:speed_max_val=45 "
+ "--feature speed_chroma=speed_prescale=0.6:speed_prescale_method=bilinear:speed_weight_var_mode=3 "
+ "--feature speed_temporal "
+ "--feature speed_temporal=speed_use_ref_diff=true:speed_kernelscale=2",
+ {
+  {"speed_chroma_u", 9.186144590377808},
+  {"speed_chroma_v", 6.4529688358306885},
+  {"speed_chroma_uv", 7.819556832313538},
+  {"speed_chroma_u_mxv_45_nnf_0.1_snn_0.19_wvm_5", 3.9418156147003174},
+  {"speed_chroma_v_mxv_45_nnf_0.1_snn_0.19_wvm_5", 2.789882719516754},
+  {"speed_chroma_uv_mxv_45_nnf_0.1_snn_0.19_wvm_5", 3.365849196910858},
+  {"speed_chroma_u_ps_0.6_psm_bilinear_wvm_3", 1.0298112332820892},
+  {"speed_chroma_v_ps_0.6_psm_bilinear_wvm_3", 1.2756525576114655},
+  {"speed_chroma_uv_ps_0.6_psm_bilinear_wvm_3", 1.1527318954467773},
+  {"speed_temporal", 5.655935645103455},
+  {"speed_temporal_ks_2_urd", 7.003463506698608},
+ }},
+{{{400, 320}, 10, Chroma::k422}, Content::kScene,
+ "-n "
+ "--feature speed_chroma=speed_prescale=1.5:speed_prescale_method=lanczos4 "
+ "--feature speed_temporal=speed_prescale=0.8:speed_prescale_method=bicubic",
+ {
+  {"speed_chroma_u_ps_1.5_psm_lanczos4", 9.732266902923584},
+  {"speed_chroma_v_ps_1.5_psm_lanczos4", 8.945801615715027},
+  {"speed_chroma_uv_ps_1.5_psm_lanczos4", 9.33903431892395},
+  {"speed_temporal_ps_0.8_psm_bicubic", 4.522495865821838},
+ }},
+{{{161, 97}, 8, Chroma::k444}, Content::kScene,
+ "-n "
+ "--feature float_vif=debug=true "
+ "--feature float_motion "
+ "--feature float_adm",
+ {
+  {"vif_scale0", 0.49186861118098013},
+  {"vif_scale1", 0.9470747714979221},
+  {"vif_scale2", 0.9805362929911603},
+  {"vif_scale3", 0.9927289023241195},
+  {"vif", 0.5614445548729298},
+  {"vif_num", 43229.071197509766},
+  {"vif_den", 76995.58540344238},
+  {"vif_num_scale0", 32182.96875},
+  {"vif_den_scale0", 65429.38671875},
+  {"vif_num_scale1", 8530.45751953125},
+  {"vif_den_scale1", 9007.152587890625},
+  {"vif_num_scale2", 1993.4925537109375},
+  {"vif_den_scale2", 2033.0661010742188},
+  {"vif_num_scale3", 522.1523742675781},
+  {"vif_den_scale3", 525.9799957275391},
+  {"motion2", 2.849914789199829},
+  {"motion", 2.849914789199829},
+  {"adm2", 0.9312750768346303},
+  {"aim", 0.01775284400748942},
+  {"adm3", 0.9567611164135705},
+  {"adm_scale0", 0.8739547539930541},
+  {"adm_scale1", 0.9232537227593223},
+  {"adm_scale2", 0.9580208699482902},
+  {"adm_scale3", 0.9655785445075045},
+  {"motion3", 3.5848180651664734},
+ }},
+{{{200, 120}, 10, Chroma::k420}, Content::kScene,
+ "-n "
+ "--feature float_vif=vif_kernelscale=1.5:vif_enhn_gain_limit=1.1:vif_sigma_nsq=1.3 "
+ "--feature float_vif=vif_prescale=0.7:vif_prescale_method=bicubic:vif_skip_scale0=true:vif_scale2_min_val=0.999 "
+ "--feature float_motion=motion_add_scale1=true:motion_filter_size=3 "
+ "--feature float_motion=motion_add_uv=true:motion_blend_factor=0.5:motion_blend_offset=2:motion_fps_weight=0.9:motion_max_val=9",
+ {
+  {"vif_scale0_egl_1.1_ks_1.5_snsq_1.3", 0.49257914524284785},
+  {"vif_scale1_egl_1.1_ks_1.5_snsq_1.3", 0.9793664427450913},
+  {"vif_scale2_egl_1.1_ks_1.5_snsq_1.3", 0.9941899614432205},
+  {"vif_scale3_egl_1.1_ks_1.5_snsq_1.3", 0.9973709350817127},
+  {"vif_scale0_ps_0.7_pm_bicubic_s2miv_0.999_ssclz", 0},
+  {"vif_scale1_ps_0.7_pm_bicubic_s2miv_0.999_ssclz", 0.9720596888257429},
+  {"vif_scale2_ps_0.7_pm_bicubic_s2miv_0.999_ssclz", 0.999},
+  {"vif_scale3_ps_0.7_pm_bicubic_s2miv_0.999_ssclz", 0.9972802449346896},
+  {"motion2_mdc_mfs_3", 8.270419597625732},
+  {"motion_mdc_mfs_3", 8.270419597625732},
+  {"motion2_mau_mbf_0.5_mbo_2_mfw_0.9_mmxv_9", 6.75},
+  {"motion_mau_mbf_0.5_mbo_2_mfw_0.9_mmxv_9", 6.75},
+  {"motion3_mdc_mfs_3", 10.487062931060791},
+  {"motion3_mau_mbf_0.5_mbo_2_mfw_0.9_mmxv_9", 7.969188523292541},
+ }},
+{{{200, 120}, 12, Chroma::k420}, Content::kScene,
+ "-n "
+ "--feature float_adm=adm_csf_mode=2:adm_enhn_gain_limit=1:adm_adm3_apply_hm=true "
+ "--feature float_adm=adm_csf_mode=1:adm_p_norm=2.5:adm_f1s1=0.5:adm_skip_aim_scale=1 "
+ "--feature float_adm=adm_bypass_cm=1:adm_skip_scale0=true:adm_norm_view_dist=1.5",
+ {
+  {"adm2_aah_csf_2_egl_1", 0.9410431070901475},
+  {"aim_aah_csf_2_egl_1", 0.006512267873362002},
+  {"adm3_aah_csf_2_egl_1", 0.012933879136830086},
+  {"adm_scale0_aah_csf_2_egl_1", 0.95491092406574},
+  {"adm_scale1_aah_csf_2_egl_1", 0.8963354104384761},
+  {"adm_scale2_aah_csf_2_egl_1", 0.9342029398633386},
+  {"adm_scale3_aah_csf_2_egl_1", 0.9509807292153577},
+  {"adm2_csf_1_f1s1_0.5_apn_2.5_sasc_1", 0.9328083144157119},
+  {"aim_csf_1_f1s1_0.5_apn_2.5_sasc_1", 0.006024528415814028},
+  {"adm3_csf_1_f1s1_0.5_apn_2.5_sasc_1", 0.9633918929999489},
+  {"adm_scale0_csf_1_f1s1_0.5_apn_2.5_sasc_1", 0.6047735814325506},
+  {"adm_scale1_csf_1_f1s1_0.5_apn_2.5_sasc_1", 0.8197812545956915},
+  {"adm_scale2_csf_1_f1s1_0.5_apn_2.5_sasc_1", 0.9385672188074881},
+  {"adm_scale3_csf_1_f1s1_0.5_apn_2.5_sasc_1", 0.9539501587746462},
+  {"adm2_bcm_1_nvd_1.5_ssz", 0.9589700687806345},
+  {"aim_bcm_1_nvd_1.5_ssz", 0.07745438835771531},
+  {"adm3_bcm_1_nvd_1.5_ssz", 0.9407578402114597},
+  {"adm_scale0_bcm_1_nvd_1.5_ssz", 0},
+  {"adm_scale1_bcm_1_nvd_1.5_ssz", 0.9225566327337691},
+  {"adm_scale2_bcm_1_nvd_1.5_ssz", 0.9803276786836017},
+  {"adm_scale3_bcm_1_nvd_1.5_ssz", 0.9758722934485369},
+ }},

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/command_line.h"
 #include "tests/support/engine_test.h"
@@ -26,6 +27,14 @@ std::vector<Recording> Recordings() {
   };
 }
 
+double Tolerance(std::string_view name) {
+  if (absl::StrContains(name, "integer_")) return 0;
+  // libvmaf's float ADM divides by a reciprocal that differs between processors.
+  if (name.starts_with("adm") || name.starts_with("aim")) return 2e-6;
+  // Models and PSNR go through the host's exp and log10.
+  return 1e-12;
+}
+
 class RecordedTest : public BackendTest {};
 
 TEST_P(RecordedTest, EqualsLibvmaf) {
@@ -43,15 +52,14 @@ TEST_P(RecordedTest, EqualsLibvmaf) {
       scores[series.columns[i]] = series.summary.pooled[i].mean;
     const std::vector<Aggregate> aggregates =
         Must(rig.client->Open(request, nullptr))->acceptance().renditions[0].aggregates;
-    for (size_t i = 0; i < aggregates.size(); ++i)
-      scores[aggregates[i].name] = series.summary.aggregates[i];
+    for (size_t i = 0; i < aggregates.size(); ++i) {
+      if (aggregates[i].peak != 0) scores[aggregates[i].name] = series.summary.aggregates[i];
+    }
 
     EXPECT_EQ(scores.size(), expected.size());
     for (const auto& [name, value] : expected) {
       ASSERT_TRUE(scores.contains(name)) << name;
-      // Models and PSNR go through the host's exp and log10.
-      EXPECT_NEAR(scores[name], value, name.find("integer_") != std::string::npos ? 0 : 1e-12)
-          << name;
+      EXPECT_NEAR(scores[name], value, Tolerance(name)) << name;
     }
   }
 }

@@ -46,11 +46,12 @@ class ResourcesTest : public BackendTest {
 TEST_P(ResourcesTest, AFrameTakesAtMostOneHostWait) {
   // Timed batches count too.
   rig_.Start(GetParam(), {.sample_interval = std::chrono::seconds(0)});
+  const std::vector<Clip> inputs = MakePair({{216, 176}}, 70);
   for (const int lateness : {0, kNeverWait}) {
     rig_.controls.host_waits = 0;
-    ASSERT_OK(Score(*rig_.client, request_, inputs_, lateness));
+    ASSERT_OK(Score(*rig_.client, EveryMetric(inputs), inputs, lateness));
     EXPECT_GT(rig_.controls.host_waits, 0);
-    EXPECT_LE(rig_.controls.host_waits, inputs_[0].frames);
+    EXPECT_LE(rig_.controls.host_waits, inputs[0].frames);
   }
 }
 

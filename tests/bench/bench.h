@@ -1,7 +1,9 @@
 // The benchmarks. docs/performance.md has their method.
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <vector>
 
 #include "engine/scores/request.h"
 
@@ -14,17 +16,26 @@ struct Settings {
   // libvmaf's `vmaf`, built for the CPU and for CUDA. Either may be empty.
   std::string peer;
   std::string cuda_peer;
+  // The cases to run of the benchmarks of metrics. Empty for all.
+  std::vector<std::string> only;
+
+  bool Wants(const std::string& name) const {
+    return only.empty() || std::ranges::count(only, name) > 0;
+  }
 };
 
 // Each prints a table, and aborts if a score that it timed is wrong.
 void BenchEngine(const Settings& settings);
 void BenchKernels(const Settings& settings);
+void BenchMetrics(const Settings& settings);
+void BenchMetricKernels(const Settings& settings);
 void BenchSampling(const Settings& settings);
 void BenchScaling(const Settings& settings);
 void BenchDaemon(const Settings& settings);
 void BenchLive(const Settings& settings);
 void BenchFiles(const Settings& settings);
 void BenchCpu(const Settings& settings);
+void BenchCpuMetrics(const Settings& settings);
 
 // What one client process of BenchDaemon runs.
 void RunClientProcess(const std::string& address, bool shared_memory,

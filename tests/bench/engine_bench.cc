@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "client/in_process/in_process.h"
 #include "engine/engine.h"
+#include "kernels/registry.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/load.h"
 #include "tests/support/environment.h"
@@ -59,20 +60,44 @@ Load Ladder() {
   return Load({k1080p}, {k1080p, {1280, 720}, {960, 540}, {640, 360}, {480, 270}}, false);
 }
 
-void PrintRates(const Settings& settings, const char* name, const Load& load,
+void PrintRateHeadings() {
+  absl::PrintF("%-26s %8s %9s %7s %10s %12s\n", "Case", "sessions", "pairs/s", "GB/s", "link busy",
+               "device busy");
+}
+
+struct Case {
+  std::string name;
+  Size size;
+  Work work;
+};
+
+// The other models, and each metric alone.
+std::vector<Case> MetricCases(const Settings& settings) {
+  const Work v1 = {"vmaf_v1.0.16_3d0h"};
+  std::vector<Case> cases = {{"v1", k1080p, v1},
+                             {"v1 2160p", k2160p, v1},
+                             {"v1 banded", k1080p, {v1.model, {}, Pair::kBanded}},
+                             {"cambi banded", k1080p, {"", {{"cambi"}}, Pair::kBanded}}};
+  for (const Metric* metric : AllMetrics())
+    cases.push_back({metric->name, k1080p, {"", {{metric->name}}}});
+  std::erase_if(cases, [&](const Case& known) { return !settings.Wants(known.name); });
+  return cases;
+}
+
+void PrintRates(const Settings& settings, const std::string& name, const Load& load,
                 std::initializer_list<int> counts) {
   for (const int sessions : counts) {
     Bed bed(settings);
     const Crowd crowd(*bed.client, load, sessions);
     bed.bytes = bed.link_seconds = bed.busy_seconds = 0;
     const double rate = crowd.tally.Rate(settings.seconds);
-    absl::PrintF("%-14s %8d %9.0f %7.1f %9.0f%% %11.0f%%\n", name, sessions, rate,
+    absl::PrintF("%-26s %8d %9.0f %7.1f %9.0f%% %11.0f%%\n", name, sessions, rate,
                  bed.bytes / settings.seconds / 1e9, 100 * bed.link_seconds / settings.seconds,
                  100 * bed.busy_seconds / settings.seconds);
   }
 }
 
-void PrintKernels(const Settings& settings, const char* name, const Load& load) {
+void PrintKernels(const Settings& settings, const std::string& name, const Load& load) {
   Bed bed(settings, std::chrono::seconds(0));
   Tally tally;
   const Clock::time_point start = Clock::now();
@@ -80,20 +105,22 @@ void PrintKernels(const Settings& settings, const char* name, const Load& load) 
     tally.stop = tally.running > 0 && SecondsSince(start) > settings.seconds / 2;
   };
   load.Run(*bed.client, tally, INT64_MAX, {.before_frame = watch, .in_bursts = true});
-  absl::PrintF("%-20s %14s %12s %10s\n", name, "pairs a batch", "us a launch", "us a pair");
+  absl::PrintF("%-28s %14s %12s %10s\n", name, "pairs a batch", "us a launch", "us a pair");
   double total = 0;
-  // Each batch runs this one once.
-  const auto& [pairs, batches] = *bed.launches.at("motion").rbegin();
+  const int pairs = bed.launches.begin()->second.rbegin()->first;
+  // Some kernel runs once in each batch.
+  size_t batches = SIZE_MAX;
+  for (auto& [kernel, by_pairs] : bed.launches) batches = std::min(batches, by_pairs[pairs].size());
   for (auto& [kernel, by_pairs] : bed.launches) {
     // A kernel may run several times in a batch, on pictures of several sizes.
-    const size_t each = by_pairs[pairs].size() / batches.size();
-    std::vector<double> sums(batches.size());
+    const size_t each = by_pairs[pairs].size() / batches;
+    std::vector<double> sums(batches);
     for (size_t i = 0; i < each * sums.size(); ++i) sums[i / each] += by_pairs[pairs][i] * 1e6;
-    absl::PrintF("  %-18s %14d %12.1f %10.1f\n", kernel, pairs, Median(sums) / each,
+    absl::PrintF("  %-26s %14d %12.1f %10.1f\n", kernel, pairs, Median(sums) / each,
                  Median(sums) / pairs);
     total += Median(sums) / pairs;
   }
-  absl::PrintF("  %-18s %38.1f\n", "all", total);
+  absl::PrintF("  %-26s %38.1f\n", "all", total);
 }
 
 // Nothing but uploads of 4 MiB from a ring of pinned memory.
@@ -129,8 +156,7 @@ double ResidentMiB() {
 
 void BenchEngine(const Settings& settings) {
   absl::PrintF("The link alone carries %.1f GB/s\n", LinkBytesPerSecond(settings) / 1e9);
-  absl::PrintF("%-14s %8s %9s %7s %10s %12s\n", "Case", "sessions", "pairs/s", "GB/s", "link busy",
-               "device busy");
+  PrintRateHeadings();
   PrintRates(settings, "1080p", Load({k1080p}), {1, 16});
   PrintRates(settings, "2160p", Load({k2160p}), {1, 16});
   PrintRates(settings, "576x324", Load({{576, 324}}), {4});
@@ -143,6 +169,17 @@ void BenchKernels(const Settings& settings) {
   PrintKernels(settings, "1080p", Load({k1080p}));
   PrintKernels(settings, "2160p", Load({k2160p}));
   PrintKernels(settings, "ladder of 5", Ladder());
+}
+
+void BenchMetrics(const Settings& settings) {
+  PrintRateHeadings();
+  for (const auto& [name, size, work] : MetricCases(settings))
+    PrintRates(settings, name, Load(size, work), {1});
+}
+
+void BenchMetricKernels(const Settings& settings) {
+  for (const auto& [name, size, work] : MetricCases(settings))
+    PrintKernels(settings, name, Load(size, work));
 }
 
 void BenchSampling(const Settings& settings) {

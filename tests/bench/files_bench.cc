@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "absl/strings/str_format.h"
+#include "kernels/registry.h"
 #include "nlohmann/json.hpp"
 #include "tests/bench/bench.h"
 #include "tests/bench/load.h"
@@ -21,7 +22,7 @@ class Race {
  public:
   explicit Race(int frames) {
     for (const bool distorted : {false, true}) {
-      test::Clip clip = Textured({k1080p}, distorted);
+      test::Clip clip = Panned(Pair::kTextured, {k1080p}, distorted);
       clip.frames = frames;
       std::ofstream out(folder_.Path(distorted ? "dis.y4m" : "ref.y4m"), std::ios::binary);
       WriteY4m(clip, out);
@@ -88,9 +89,29 @@ void BenchCpu(const Settings& settings) {
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
   const int frames = std::min(60 * cores, 600);
   Race race(frames);
-  race.Print("cpu, one core", 60, {"--backend", "cpu", "--threads", "1"}, {settings.peer}, true);
-  race.Print(absl::StrFormat("cpu, %d cores", cores), frames, {"--backend", "cpu"},
-             {settings.peer, "--threads", std::to_string(cores)}, false);
+  for (const std::string model : {"v0.6.1", "v1.0.16_3d0h"}) {
+    const Arguments flags = {"-m", "version=vmaf_" + model};
+    const Arguments ours = Arguments{"--backend", "cpu"} + flags;
+    const Arguments theirs = Arguments{settings.peer} + flags;
+    race.Print(model + ", one core", 60, ours + Arguments{"--threads", "1"}, theirs, true);
+    race.Print(absl::StrFormat("%s, %d cores", model, cores), frames, ours,
+               theirs + Arguments{"--threads", std::to_string(cores)}, false);
+  }
+}
+
+void BenchCpuMetrics(const Settings& settings) {
+  constexpr int kFrames = 16;
+  Race race(kFrames);
+  for (const Metric* metric : AllMetrics()) {
+    const std::string name = metric->name;
+    if (!settings.Wants(name)) continue;
+    const Arguments flags = {"-n", "--feature", name};
+    // Only libvmaf's fork has these.
+    const bool known = name != "motion_v2" && name != "ssim" && name != "ssimulacra2";
+    race.Print(name + ", one core", kFrames,
+               Arguments{"--backend", "cpu", "--threads", "1"} + flags,
+               Arguments{known ? settings.peer : ""} + flags, true);
+  }
 }
 
 }  // namespace vmafd::bench

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "client/in_process/in_process.h"
-#include "tests/bench/textured.h"
 #include "tests/support/environment.h"
 
 namespace vmafd::bench {
@@ -27,12 +26,15 @@ double Tally::Rate(double seconds) const {
   return static_cast<double>(pairs - before) / SecondsSince(start);
 }
 
-Load::Load(const Format& reference, const std::vector<Size>& renditions, bool copy)
-    : request_{.reference = reference, .models = {{}}, .model_scores_only = true},
-      inputs_{Textured(reference, false)},
+Load::Load(const Format& reference, const std::vector<Size>& renditions, bool copy,
+           const Work& work)
+    : request_{.reference = reference, .features = work.features, .model_scores_only = true},
+      inputs_{Panned(work.pair, reference, false)},
       copy_(copy) {
+  if (!work.model.empty()) request_.models = {{.version = work.model}};
   for (const Size size : renditions)
-    inputs_.push_back(Textured(request_.renditions.emplace_back(size, reference.depth), true));
+    inputs_.push_back(
+        Panned(work.pair, request_.renditions.emplace_back(size, reference.depth), true));
   const auto cpu = Must(OpenInProcess({.backend = Backend::kCpu}));
   const int pictures = static_cast<int>(inputs_[0].pictures.size());
   period_ = copy ? pictures : Must(cpu->Open(request_, nullptr))->acceptance().window;
@@ -50,7 +52,8 @@ void Load::Run(Client& client, Tally& tally, int64_t frames, const Hooks& hooks)
   const auto stream = Must(client.Open(request_, [&](const FrameScores& scores) {
     if (hooks.on_scores) hooks.on_scores(scores);
     const int64_t twin = scores.frame == 0 ? 0 : (scores.frame - 1) % period_ + 1;
-    CHECK(scores.frame == last || scores.values == expected_[scores.rendition].frames[twin].values)
+    CHECK(scores.frame == last ||
+          test::SameBits(scores.values, expected_[scores.rendition].frames[twin].values))
         << "frame " << scores.frame << " has a wrong score";
     ++tally.pairs;
   }));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "client/client.h"
+#include "tests/bench/textured.h"
 #include "tests/support/scoring.h"
 
 namespace vmafd::bench {
@@ -35,12 +36,21 @@ struct Tally {
   double Rate(double seconds) const;
 };
 
-// vmaf_v0.6.1, model scores alone.
+// What is scored, and on which pair.
+struct Work {
+  // Model scores alone. Empty for none.
+  std::string model = kDefaultModel;
+  std::vector<FeatureRequest> features;
+  Pair pair = Pair::kTextured;
+};
+
 class Load {
  public:
   // With `copy`, each frame is copied into its slot. Else the slots keep their first frames.
-  Load(const Format& reference, const std::vector<Size>& renditions, bool copy);
+  Load(const Format& reference, const std::vector<Size>& renditions, bool copy,
+       const Work& work = {});
   explicit Load(const Format& format, bool copy = false) : Load(format, {format.size}, copy) {}
+  Load(Size size, const Work& work) : Load({size}, {size}, false, work) {}
 
   const Request& request() const { return request_; }
 

@@ -17,6 +17,8 @@ ABSL_FLAG(double, seconds, 2, "The length of each timed stretch.");
 ABSL_FLAG(std::string, peer, "", "libvmaf's vmaf, to run beside vmafc on the CPU.");
 ABSL_FLAG(std::string, cuda_peer, "",
           "libvmaf's vmaf built with CUDA, to run beside vmafc on the GPU.");
+ABSL_FLAG(std::vector<std::string>, only, {},
+          "The cases to run of metrics, metric_kernels and cpu_metrics.");
 
 namespace vmafd::bench {
 namespace {
@@ -28,11 +30,17 @@ struct Benchmark {
 };
 
 // Those that start other programs come first, while this process has no context on the GPU.
-constexpr Benchmark kBenchmarks[] = {
-    {"files", BenchFiles, false},       {"cpu", BenchCpu, true},
-    {"daemon", BenchDaemon, false},     {"live", BenchLive, false},
-    {"engine", BenchEngine, true},      {"kernels", BenchKernels, true},
-    {"sampling", BenchSampling, false}, {"scaling", BenchScaling, false}};
+constexpr Benchmark kBenchmarks[] = {{"files", BenchFiles, false},
+                                     {"cpu", BenchCpu, true},
+                                     {"cpu_metrics", BenchCpuMetrics, true},
+                                     {"daemon", BenchDaemon, false},
+                                     {"live", BenchLive, false},
+                                     {"engine", BenchEngine, true},
+                                     {"kernels", BenchKernels, true},
+                                     {"metrics", BenchMetrics, true},
+                                     {"metric_kernels", BenchMetricKernels, false},
+                                     {"sampling", BenchSampling, false},
+                                     {"scaling", BenchScaling, false}};
 
 int Main(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
@@ -44,10 +52,10 @@ int Main(const std::vector<std::string>& names) {
   }
   Settings settings = {test::Must(ParseBackend(absl::GetFlag(FLAGS_backend))),
                        absl::GetFlag(FLAGS_seconds), absl::GetFlag(FLAGS_peer),
-                       absl::GetFlag(FLAGS_cuda_peer)};
+                       absl::GetFlag(FLAGS_cuda_peer), absl::GetFlag(FLAGS_only)};
   const auto device = test::Must(OpenDevice({settings.backend}));
   settings.backend = device->backend();
-  absl::PrintF("vmaf_v0.6.1 on %s, with %s\n", device->name(),
+  absl::PrintF("On %s, with %s\n", device->name(),
                test::SharedFolder().empty() ? "generated content, since $VMAFD_SHARED is not set"
                                             : "the textured pair");
   for (const auto& [name, run, suits_cpu] : kBenchmarks) {
@@ -65,8 +73,7 @@ int Main(const std::vector<std::string>& names) {
 
 int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  absl::SetProgramUsageMessage(
-      "bench [flags] [files|cpu|daemon|live|engine|kernels|sampling|scaling]...");
+  absl::SetProgramUsageMessage("bench [flags] [BENCHMARK]...");
   const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
   absl::InitializeLog();
   const std::vector<std::string> names(rest.begin() + 1, rest.end());

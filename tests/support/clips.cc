@@ -37,6 +37,12 @@ int Sample(Content content, int x, int y, int plane, int frame, int distortion) 
     return ((((x + frame) >> block) + (y >> block)) % 2 == 0) != inverted ? 65535 : 0;
   }
   x += frame * (frame + 3) / 2;
+  if (content == Content::kBanded && plane == 0 && Patch(x, y, plane) % 8 != 0) {
+    const int ramp =
+        5000 + 9 * x + 5 * y + x * y / 16 + (y / 64 % 3 == 2 ? 45000 : 0) + noise / 4096;
+    const int step = 64 * (1 + distortion);
+    return std::min(ramp / step * step, 65535);
+  }
   const int sharp = Scene(x, y, plane);
   if (distortion == 0) return sharp;
   const int blur = (Scene(x + 1, y, plane) + Scene(x, y + 1, plane)) / 2 - sharp;

@@ -20,6 +20,9 @@ enum class Content : uint8_t {
   kExtremes,
   // The greatest sample everywhere in the reference, and 0 in a distorted clip.
   kFlat,
+  // Slow ramps in steps, dark to bright, with a few rough patches. Distortion makes the steps
+  // higher.
+  kBanded,
 };
 
 // Repeats its pictures for as many frames as it has.

@@ -10,6 +10,7 @@
 #include "client/in_process/in_process.h"
 #include "engine/engine.h"
 #include "tests/support/environment.h"
+#include "tests/support/every_metric.h"
 #include "tests/support/scoring.h"
 #include "tests/support/status.h"
 #include "tests/support/test_device.h"

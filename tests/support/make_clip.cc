@@ -10,7 +10,8 @@
 
 int main(int argc, char** argv) {
   constexpr std::array<std::string_view, 4> kChromas = {"420", "422", "444", "400"};
-  constexpr std::array<std::string_view, 4> kContents = {"scene", "noise", "extremes", "flat"};
+  constexpr std::array<std::string_view, 5> kContents = {"scene", "noise", "extremes", "flat",
+                                                         "banded"};
   vmafd::Format format;
   std::array<char, 16> chroma{};
   std::array<char, 16> content{};
@@ -23,10 +24,10 @@ int main(int argc, char** argv) {
                                              &format.depth, content.data(), &frames, &distortion);
   const auto chroma_index = std::ranges::find(kChromas, chroma.data()) - kChromas.begin();
   const auto content_index = std::ranges::find(kContents, content.data()) - kContents.begin();
-  if (fields != 7 || chroma_index == 4 || content_index == 4 || frames < 1 || distortion < 0 ||
+  if (fields != 7 || chroma_index == 4 || content_index == 5 || frames < 1 || distortion < 0 ||
       !Validate(format).ok()) {
     std::cerr << "usage: make_clip "
-                 "WxH:420|422|444|400:DEPTH:scene|noise|extremes|flat:FRAMES:DISTORTION\n";
+                 "WxH:420|422|444|400:DEPTH:scene|noise|extremes|flat|banded:FRAMES:DISTORTION\n";
     return 1;
   }
   format.chroma = static_cast<vmafd::Chroma>(chroma_index);

@@ -1,0 +1,29 @@
+#include "tests/support/every_metric.h"
+
+#include "engine/plan.h"
+#include "kernels/registry.h"
+#include "tests/support/scoring.h"
+
+namespace vmafd::test {
+
+Request EveryMetric(std::span<const Clip> inputs, std::span<const FeatureRequest> more) {
+  Request request = RequestFor(inputs);
+  request.models.clear();
+  request.features.clear();
+  const auto offer = [&](const FeatureRequest& feature) {
+    Request alone = request;
+    alone.features = {feature};
+    if (MakePlan(alone, ModelStore({}), /*on_gpu=*/false).ok()) request.features.push_back(feature);
+  };
+  for (const Metric* metric : AllMetrics()) {
+    FeatureRequest feature = {metric->name};
+    for (const char* option : {"debug", "enable_lcs"}) {
+      if (Options(metric->options).Has(option)) feature.options.push_back({option, "true"});
+    }
+    offer(feature);
+  }
+  for (const FeatureRequest& feature : more) offer(feature);
+  return request;
+}
+
+}  // namespace vmafd::test
