@@ -6,14 +6,23 @@
 #define VMAFD_FOR_EACH_METRIC(APPLY) \
   APPLY(adm)                         \
   APPLY(cambi)                       \
+  APPLY(ciede)                       \
   APPLY(float_adm)                   \
+  APPLY(float_ansnr)                 \
+  APPLY(float_moment)                \
   APPLY(float_motion)                \
+  APPLY(float_ms_ssim)               \
+  APPLY(float_psnr)                  \
+  APPLY(float_ssim)                  \
   APPLY(float_vif)                   \
   APPLY(motion)                      \
   APPLY(motion_v2)                   \
   APPLY(psnr)                        \
+  APPLY(psnr_hvs)                    \
   APPLY(speed_chroma)                \
   APPLY(speed_temporal)              \
+  APPLY(ssim)                        \
+  APPLY(ssimulacra2)                 \
   APPLY(vif)
 
 namespace vmafd {

@@ -1,5 +1,8 @@
-// Float arithmetic that is written once: on a Highway vector on the CPU, and on one value in a GPU
-// thread. Included once for each instruction set. No operation here may meet a NaN that matters.
+// Arithmetic that is written once: on a Highway vector on the CPU, and on one value in a GPU thread
+// (lanes.cuh). Included once for each instruction set. No operation may meet a NaN that matters.
+//
+// Code on lanes lies between VMAFD_BEFORE_LANES and VMAFD_AFTER_LANES, in the namespace
+// vmafd::NAME::VMAFD_LANES. Floats, Wides and Ints each have kLanes lanes.
 
 #if defined(VMAFD_KERNELS_COMMON_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef VMAFD_KERNELS_COMMON_LANES_INL_H_
@@ -9,93 +12,169 @@
 #endif
 
 #ifdef __CUDACC__
-
-// Code on lanes lies between these two, in the namespace vmafd::NAME::VMAFD_LANES.
-#define VMAFD_BEFORE_LANES static_assert(true)
-#define VMAFD_AFTER_LANES static_assert(true)
-#define VMAFD_LANES on_gpu
-#define VMAFD_LANES_INLINE __device__ __forceinline__
-
-namespace vmafd::on_gpu {
-
-using Floats = float;
-using Wides = double;
-
-VMAFD_LANES_INLINE Floats All(float value) { return value; }
-VMAFD_LANES_INLINE Wides AllWide(double value) { return value; }
-VMAFD_LANES_INLINE Floats Select(bool condition, Floats a, Floats b) { return condition ? a : b; }
-VMAFD_LANES_INLINE bool Both(bool a, bool b) { return a && b; }
-VMAFD_LANES_INLINE Floats Larger(Floats a, Floats b) { return fmaxf(a, b); }
-VMAFD_LANES_INLINE Floats Smaller(Floats a, Floats b) { return fminf(a, b); }
-VMAFD_LANES_INLINE Floats Absolute(Floats a) { return fabsf(a); }
-
-// A positive, normal value is Mantissa * 2^Exponent, with a mantissa in [1, 2).
-VMAFD_LANES_INLINE Floats Exponent(Floats a) { return (__float_as_int(a) >> 23) - 127; }
-VMAFD_LANES_INLINE Floats Mantissa(Floats a) {
-  return __int_as_float((__float_as_int(a) & 0x7fffff) | 0x3f800000);
-}
-
-// Widens a and b, and rounds the function's result.
-template <typename Function>
-VMAFD_LANES_INLINE Floats InDouble(Floats a, Floats b, Function function) {
-  return static_cast<float>(function(Wides{a}, Wides{b}));
-}
-
-// Applies a scalar function to each lane.
-template <typename Function>
-VMAFD_LANES_INLINE Floats EachLane(Floats a, Function function) {
-  return function(a);
-}
-
-}  // namespace vmafd::on_gpu
-
+#include "kernels/common/lanes.cuh"
 #else
 
+#include <algorithm>
+#include <concepts>
+
+#include "kernels/common/launcher.h"
 #include "kernels/common/simd-inl.h"
 
 #define VMAFD_BEFORE_LANES HWY_BEFORE_NAMESPACE()
 #define VMAFD_AFTER_LANES HWY_AFTER_NAMESPACE()
 #define VMAFD_LANES HWY_NAMESPACE
 #define VMAFD_LANES_INLINE HWY_INLINE
+#define VMAFD_LANES_LAMBDA HWY_ATTR
+#define VMAFD_UNROLL _Pragma("GCC unroll 11")
 
 HWY_BEFORE_NAMESPACE();
 namespace vmafd::HWY_NAMESPACE {
 
 using Floats = F32;
-using Wides = F64;
+using Wides = Doubles;
+using Ints = I32;
 using Truths = hn::Mask<decltype(kF32)>;
 
 HWY_INLINE Floats All(float value) { return hn::Set(kF32, value); }
-HWY_INLINE Wides AllWide(double value) { return hn::Set(kF64, value); }
+HWY_INLINE Wides AllWide(double value) { return {hn::Set(kF64, value), hn::Set(kF64, value)}; }
+HWY_INLINE Floats Positions(int first) { return hn::ConvertTo(kF32, hn::Iota(kI32, first)); }
+
+// A scalar must have the lanes' own type, since the GPU would promote one or the other.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types.
+#define VMAFD_WITH_SCALAR(op, Lanes, Scalar, all) \
+  template <std::same_as<Scalar> S>               \
+  HWY_INLINE auto operator op(Lanes a, S b) {     \
+    return a op all(b);                           \
+  }                                               \
+  template <std::same_as<Scalar> S>               \
+  HWY_INLINE auto operator op(S a, Lanes b) {     \
+    return all(a) op b;                           \
+  }
+#define VMAFD_ARITHMETIC(op)                                 \
+  HWY_INLINE Wides operator op(Wides a, Wides b) {           \
+    return {a.half[0] op b.half[0], a.half[1] op b.half[1]}; \
+  }                                                          \
+  VMAFD_WITH_SCALAR(op, Floats, float, All)                  \
+  VMAFD_WITH_SCALAR(op, Wides, double, AllWide)
+// NOLINTEND(bugprone-macro-parentheses)
+
+struct WideTruths {
+  hn::Mask<decltype(kF64)> half[2];
+};
+
+HWY_INLINE WideTruths operator>(Wides a, Wides b) {
+  return {a.half[0] > b.half[0], a.half[1] > b.half[1]};
+}
+HWY_INLINE Ints AllInts(int value) { return hn::Set(kI32, value); }
+
+VMAFD_ARITHMETIC(+)
+VMAFD_ARITHMETIC(-)
+VMAFD_ARITHMETIC(*)
+VMAFD_ARITHMETIC(/)
+VMAFD_WITH_SCALAR(<, Floats, float, All)
+VMAFD_WITH_SCALAR(>, Floats, float, All)
+VMAFD_WITH_SCALAR(>, Wides, double, AllWide)
+VMAFD_WITH_SCALAR(+, Ints, int, AllInts)
+VMAFD_WITH_SCALAR(-, Ints, int, AllInts)
+VMAFD_WITH_SCALAR(*, Ints, int, AllInts)
+VMAFD_WITH_SCALAR(&, Ints, int, AllInts)
+
 HWY_INLINE Floats Select(Truths condition, Floats a, Floats b) {
   return hn::IfThenElse(condition, a, b);
 }
+HWY_INLINE Wides Select(WideTruths condition, Wides a, Wides b) {
+  return {hn::IfThenElse(condition.half[0], a.half[0], b.half[0]),
+          hn::IfThenElse(condition.half[1], a.half[1], b.half[1])};
+}
 HWY_INLINE Truths Both(Truths a, Truths b) { return hn::And(a, b); }
+HWY_INLINE bool Everywhere(Truths condition) { return hn::AllTrue(kF32, condition); }
 HWY_INLINE Floats Larger(Floats a, Floats b) { return hn::Max(a, b); }
 HWY_INLINE Floats Smaller(Floats a, Floats b) { return hn::Min(a, b); }
 HWY_INLINE Floats Absolute(Floats a) { return hn::Abs(a); }
+HWY_INLINE Wides Absolute(Wides a) { return {hn::Abs(a.half[0]), hn::Abs(a.half[1])}; }
+HWY_INLINE Floats Root(Floats a) { return hn::Sqrt(a); }
+HWY_INLINE Wides Root(Wides a) { return {hn::Sqrt(a.half[0]), hn::Sqrt(a.half[1])}; }
 
-HWY_INLINE Floats Exponent(Floats a) {
-  return hn::ConvertTo(kF32, hn::Sub(hn::ShiftRight<23>(hn::BitCast(kI32, a)), hn::Set(kI32, 127)));
+HWY_INLINE Wides Widen(Wides a) { return a; }
+HWY_INLINE Wides Widen(Floats a) {
+  return {hn::PromoteLowerTo(kF64, a), hn::PromoteUpperTo(kF64, a)};
 }
-HWY_INLINE Floats Mantissa(Floats a) {
-  return hn::OrAnd(All(1), a, hn::BitCast(kF32, hn::Set(kI32, 0x7fffff)));
-}
-
-template <typename Function>
-HWY_INLINE Floats InDouble(Floats a, Floats b, Function function) {
+HWY_INLINE Floats Narrow(Wides a) {
   const hn::Half<decltype(kF32)> half;
-  return hn::Combine(
-      kF32, hn::DemoteTo(half, function(hn::PromoteUpperTo(kF64, a), hn::PromoteUpperTo(kF64, b))),
-      hn::DemoteTo(half, function(hn::PromoteLowerTo(kF64, a), hn::PromoteLowerTo(kF64, b))));
+  return hn::Combine(kF32, hn::DemoteTo(half, a.half[1]), hn::DemoteTo(half, a.half[0]));
 }
+HWY_INLINE Floats ToFloats(Ints a) { return hn::ConvertTo(kF32, a); }
+// Toward zero. The value must be in range.
+HWY_INLINE Ints Truncated(Floats a) { return hn::ConvertInRangeTo(kI32, a); }
+HWY_INLINE Ints Bits(Floats a) { return hn::BitCast(kI32, a); }
+HWY_INLINE Floats FromBits(Ints a) { return hn::BitCast(kF32, a); }
 
+// Keeps the sign.
+template <int kBits>
+HWY_INLINE Ints ShiftedDown(Ints a) {
+  return hn::ShiftRight<kBits>(a);
+}
+// Rounds down a value that is not negative.
+HWY_INLINE Ints Third(Ints a) { return MulShift<32>(a, AllInts(0x55555556), 0); }
+
+// Applies a scalar function to each lane.
 template <typename Function>
 HWY_INLINE Floats EachLane(Floats a, Function function) {
   float values[kLanes];
   hn::StoreU(a, kF32, values);
   for (float& value : values) value = function(value);
   return hn::LoadU(kF32, values);
+}
+
+HWY_INLINE Floats Lookup(const float* table, Ints index) {
+  return hn::GatherIndex(kF32, table, index);
+}
+
+template <typename T>
+HWY_INLINE Floats Read(const T* from) {
+  if constexpr (std::is_same_v<T, float>) {
+    return hn::LoadU(kF32, from);
+  } else {
+    return ToFloats(LoadWidened(kI32, from));
+  }
+}
+
+// Lane i has row[column(x + i)].
+template <typename T, typename Column>
+HWY_INLINE Floats Gathered(const T* row, int x, Column column) {
+  T values[kLanes];
+  for (int i = 0; i < kLanes; ++i) values[i] = row[column(x + i)];
+  return Read(values);
+}
+
+// Lane i has row[border(x + i * step)]. The border changes no column from 0 to width - 1.
+template <typename T, typename Border>
+HWY_INLINE Floats Samples(const T* row, int x, int step, int width, Border border) {
+  if (HWY_UNLIKELY(x < 0 || x + step * kLanes > width))
+    return Gathered(row, 0, [&](int i) { return border(x + i * step); });
+  if (step > 2) return Gathered(row + x, 0, [step](int i) { return i * step; });
+  return step == 1 ? Read(row + x) : hn::ConcatEven(kF32, Read(row + x + kLanes), Read(row + x));
+}
+
+template <typename T>
+HWY_INLINE Floats SamplesOr0(const T* row, int x, int width) {
+  if (HWY_LIKELY(x >= 0 && x + kLanes <= width)) return Read(row + x);
+  const Floats inside = Gathered(row, x, [width](int i) { return Clamp(i, 0, width - 1); });
+  return hn::IfThenElseZero(Both(Positions(x) > -1.0f, Positions(x) < static_cast<float>(width)),
+                            inside);
+}
+
+HWY_INLINE void Write(Floats a, float* to) { hn::StoreU(a, kF32, to); }
+HWY_INLINE void Write(Wides a, double* to) {
+  for (int i = 0; i < 2; ++i) hn::StoreU(a.half[i], kF64, to + i * kLanes / 2);
+}
+
+// Adds whole numbers whose total is below 2^53. On the GPU the whole warp calls this.
+HWY_INLINE void AddLanes(int64_t& sum, Wides whole) {
+  const double total = hn::ReduceSum(kF64, whole.half[0] + whole.half[1]);
+  // Samples beyond the depth may give anything.
+  if (Magnitude(total) < 0x1p53) AddToSum(sum, static_cast<int64_t>(total));
 }
 
 }  // namespace vmafd::HWY_NAMESPACE

@@ -1,12 +1,12 @@
 // Float motion on the GPU.
 
-#include "kernels/common/warp.cuh"
 #include "kernels/float_motion/float_motion_kernels.h"
+#include "kernels/planes/row_sums.cuh"
 
 namespace vmafd::float_motion {
 namespace {
 
-constexpr int kThreads = 128;
+constexpr int kThreads = planes::kRowThreads;
 constexpr int kStripWidth = kWarpSize - 2 * kRadius;
 constexpr int kStripHeight = 16;
 
@@ -41,31 +41,15 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-// A warp takes a row. Its lanes load together, and each then adds all their terms in order.
 __global__ void __launch_bounds__(kThreads)
     FloatMotionRows(const __grid_constant__ RowArguments arguments) {
-  constexpr int kPiece = 8 * kWarpSize;
-  __shared__ float4 terms[kThreads / kWarpSize][kPiece / 4];
   const planes::Plane& plane = arguments.blurred[0];
   const int y = WarpInGrid();
   if (y >= plane.height || !arguments.batch.has_history(blockIdx.y, 1)) return;
   const float* earlier = arguments.row(blockIdx.y, 0, y);
   const float* later = arguments.row(blockIdx.y, 1, y);
-  float4* piece = terms[threadIdx.x / kWarpSize];
-  float total = 0;
-  for (int left = 0; left < plane.width; left += kPiece) {
-#pragma unroll
-    for (int i = 0; i < kPiece; i += kWarpSize) {
-      const int x = left + i + Lane();
-      reinterpret_cast<float*>(piece)[i + Lane()] =
-          x < plane.width ? fabsf(earlier[x] - later[x]) : 0;
-    }
-    __syncwarp();
-#pragma unroll 16
-    for (int i = 0; i < kPiece / 4; ++i)
-      total = total + piece[i].x + piece[i].y + piece[i].z + piece[i].w;
-    __syncwarp();
-  }
+  const float total = planes::AddAlongRow<1>(
+      plane.width, [&](int x) { return std::array{fabsf(earlier[x] - later[x])}; });
   if (Lane() == 0) arguments.total(blockIdx.y, y) = total;
 }
 

@@ -23,16 +23,14 @@ VMAFD_LANES_INLINE Moments Products(Floats x, Floats y) { return {x, y, x * x, y
 
 // libvmaf's polynomial for log2(1 + signal / (residual + noise)).
 VMAFD_LANES_INLINE Floats Information(Floats signal, Floats residual, double noise) {
-  const Floats x = InDouble(signal, residual, [noise](Wides s, Wides r) {
-    return AllWide(1) + s / (r + AllWide(noise));
-  });
-  const Floats t = Mantissa(x) - All(1);
+  const Ints bits = Bits(Narrow(1.0 + Widen(signal) / (Widen(residual) + noise)));
+  const Floats t = FromBits((bits & 0x7fffff) + 0x3f800000) - 1.0f;
   Floats sum = All(-0.012671635276421f) * t + All(0.064841182402670f);
   sum = ((sum * t + All(-0.157048836463065f)) * t + All(0.257167726303123f)) * t +
         All(-0.353800560300520f);
   sum = ((sum * t + All(0.480131410397451f)) * t + All(-0.721314327952201f)) * t +
         All(1.442694803896991f);
-  return Exponent(x) + sum * t;
+  return ToFloats(ShiftedDown<23>(bits) - 127) + sum * t;
 }
 
 struct Terms {

@@ -64,6 +64,22 @@ Plane InputPlane(const Format& format, Home home, int plane, int back) {
           format.plane_offset(plane)};
 }
 
+Colours InputColours(const Format& format, Home home) {
+  Colours colours = {{}, format.shift_x(1), format.shift_y(1)};
+  for (int i = 0; i < 3; ++i) {
+    colours.planes[i] = InputPlane(format, home, i);
+    colours.planes[i].width = format.plane_size(i).width;
+    colours.planes[i].height = format.plane_size(i).height;
+  }
+  return colours;
+}
+
+absl::Status AskForChroma(const Format& format, Needs& needs) {
+  needs.reference_planes = needs.distorted_planes = Planes::kAll;
+  return format.chroma == Chroma::kMono ? Invalid("it needs chroma, which a monochrome input lacks")
+                                        : absl::OkStatus();
+}
+
 Plane ScratchPlane(Home home, Size size, size_t& used) {
   const Plane plane = {
       home, 0, kFloat, size.width, size.height, static_cast<int>(Aligned(size.width, 16)), used};
@@ -111,6 +127,12 @@ Resizer MakeResizer(Size from, Size to, Method method, Needs& needs) {
   return {static_cast<int>(columns.size()) / to.width, method == Method::kLanczos,
           needs.AddConstants<Resizer::Tap>(columns),
           needs.AddConstants<Resizer::Tap>(AxisTaps(from.height, to.height, method))};
+}
+
+double Psnr(int depth, int64_t samples, double errors) {
+  const double peak = std::ldexp((1 << depth) - 1, 8 - depth);
+  return std::min(10 * std::log10(peak * peak * samples / std::max(errors, 1e-10)),
+                  6.0 * depth + 12);
 }
 
 float AddRows(std::span<const float> totals) {

@@ -61,6 +61,13 @@ struct Plane {
   }
 };
 
+// Y, Cb and Cr, whose subsampled sides round up.
+struct Colours {
+  Plane planes[3];
+  int shift_x;
+  int shift_y;
+};
+
 // A symmetric filter. A sum starts at 0 and runs from the lowest index up, with no tap folded.
 struct Taps {
   static constexpr int kMaxRadius = 32;

@@ -14,6 +14,11 @@ namespace vmafd::planes {
 // odd.
 Plane InputPlane(const Format& format, Home home, int plane, int back = 0);
 
+Colours InputColours(const Format& format, Home home);
+
+// Has every plane of both inputs sent. Fails if they are monochrome.
+absl::Status AskForChroma(const Format& format, Needs& needs);
+
 // A plane of floats at `used`, which grows by its size. Its rows have room for a whole last vector.
 Plane ScratchPlane(Home home, Size size, size_t& used);
 
@@ -30,6 +35,9 @@ inline constexpr std::array<const char*, 4> kMethodNames = {"nearest", "bilinear
 
 Size Prescaled(Size size, double factor);
 Resizer MakeResizer(Size from, Size to, Method method, Needs& needs);
+
+// With libvmaf's cap, of that many samples' squared errors on the scale of 8 bits.
+double Psnr(int depth, int64_t samples, double errors);
 
 // Adds the totals of rows from the top down, as libvmaf does.
 float AddRows(std::span<const float> totals);

@@ -64,15 +64,11 @@ std::pair<double, double> Weights(int mode, float reference, float distorted) {
 template <bool kTemporal>
 class Plan final : public MetricPlan {
  public:
-  explicit Plan(const Target& target) : format_(target.format) {
-    needs_.history = kTemporal;
-    if (!kTemporal) needs_.reference_planes = needs_.distorted_planes = Planes::kAll;
-  }
+  explicit Plan(const Target& target) : format_(target.format) { needs_.history = kTemporal; }
 
   absl::Status Add(const Instance& instance) {
     const Options& options = instance.options;
-    if (!kTemporal && format_.chroma == Chroma::kMono)
-      return Invalid("it needs chroma, which a monochrome input lacks");
+    if (!kTemporal) VMAFD_RETURN_IF_ERROR(planes::AskForChroma(format_, needs_));
     VMAFD_RETURN_IF_ERROR(planes::CheckKernelScale(options, "speed_kernelscale"));
     const auto noise = static_cast<float>(options.Real("speed_sigma_nn"));
     const double prescale = options.Real("speed_prescale");

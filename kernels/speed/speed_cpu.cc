@@ -73,7 +73,7 @@ void Covariance(const Arguments& arguments, Task task) {
         F64 sum = hn::Load(kF64, sums[i] + j);
         HWY_UNROLL(8)
         for (const double* patch : centred)
-          sum = sum + AllWide(patch[i]) * hn::Load(kF64, patch + j);
+          sum = sum + hn::Set(kF64, patch[i]) * hn::Load(kF64, patch + j);
         hn::Store(sum, kF64, sums[i] + j);
       }
     }

@@ -1,0 +1,138 @@
+// SSIMULACRA2, by Jon Sneyers: three maps of errors in XYB, at six scales, under fitted weights.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "kernels/planes/planning.h"
+#include "kernels/ssimulacra2/ssimulacra2_kernels.h"
+
+namespace vmafd::ssimulacra2 {
+namespace {
+
+constexpr int kMinSide = 8;
+
+constexpr OptionSpec kOptions[] = {{"yuv_matrix", nullptr, OptionSpec::kInt, 0, 0, 3}};
+
+constexpr double kWeights[kChannels][kScales][kSums] = {
+    {{0, 0.0007376606707406586, 0, 0, 0.0007793481682867309, 0},
+     {0, 0.0004371155730107379, 0, 1.1041726426657346, 0.00066284834129271, 0.00015231632783718752},
+     {0, 0.0016406437456599754, 0, 1.8422455520539298, 11.441172603757666, 0},
+     {0.0007989109436015163, 0.000176816438078653, 0, 1.8787594979546387, 10.94906990605142, 0},
+     {0.0007289346991508072, 0.9677937080626833, 0, 0.00014003424285435884, 0.9981766977854967,
+      0.00031949755934435053},
+     {0.0004550992113792063, 0, 0, 0.0013648766163243398, 0, 0}},
+    {{0, 0, 0, 7.466890328078848, 0, 17.445833984131262},
+     {0.0006235601634041466, 0, 0, 6.683678146179332, 0.00037724407979611296, 1.027889937768264},
+     {225.20515300849274, 0, 0, 19.213238186143016, 0.0011401524586618361, 0.001237755635509985},
+     {176.39317598450694, 0, 0, 24.43300999870476, 0.28520802612117757, 0.0004485436923833408},
+     {0, 0, 0, 34.77906344483772, 44.835625328877896, 0},
+     {0, 0, 0, 0, 0, 0}},
+    {{0, 0.0008680556573291698, 0, 0, 0, 0},
+     {0, 0.0005313191874358747, 0, 0.00016533814161379112, 0, 0},
+     {0, 0, 0, 0.0004179171803251336, 0.0017290828234722833, 0},
+     {0.0020827005846636437, 0, 0, 8.826982764996862, 23.19243343998926, 0},
+     {95.1080498811086, 0.9863978034400682, 0.9834382792465353, 0.0012286405048278493,
+      171.2667255897307, 0.9807858872435379},
+     {0, 0, 0, 0.0005130064588990679, 0, 0.00010854057858411537}}};
+
+std::vector<Output> Outputs(const Options&, const Format&) { return {{"ssimulacra2"}}; }
+
+// BT.709 and BT.601 with limited range, then with full range.
+Matrix MakeMatrix(int choice) {
+  const auto [red, green, blue] =
+      choice % 2 == 0 ? std::array{0.2126f, 0.7152f, 0.0722f} : std::array{0.299f, 0.587f, 0.114f};
+  const bool limited = choice < 2;
+  return {limited ? 16.0f / 255 : 0,
+          limited ? 255.0f / 219 : 1,
+          limited ? 255.0f / 224 : 1,
+          2 * (1 - red),
+          2 * blue * (1 - blue) / green,
+          2 * red * (1 - red) / green,
+          2 * (1 - blue)};
+}
+
+std::vector<float> MakeCurve() {
+  std::vector<float> curve(kCurveSteps + 2, 1);
+  for (int i = 0; i < kCurveSteps; ++i) {
+    const double t = static_cast<double>(i) / kCurveSteps;
+    curve[i] = static_cast<float>(t <= 0.04045 ? t / 12.92 : std::pow((t + 0.055) / 1.055, 2.4));
+  }
+  return curve;
+}
+
+class Plan final : public MetricPlan {
+ public:
+  explicit Plan(const Target& target) : format_(target.format) {
+    arguments_.pictures[0] = planes::InputColours(format_, planes::Home::kReference);
+    arguments_.pictures[1] = planes::InputColours(format_, planes::Home::kDistorted);
+    const auto take = [this](size_t floats) {
+      return std::exchange(needs_.scratch.reference,
+                           needs_.scratch.reference + Aligned(floats * sizeof(float)));
+    };
+    auto [width, height] = format_.size;
+    for (uint8_t scale = 0; scale < kScales && std::min(width, height) >= kMinSide; ++scale) {
+      const size_t pitch = Aligned(width, 32);
+      arguments_.scales[arguments_.scale_count++] = {width, height, static_cast<int>(pitch),
+                                                     take(2 * kChannels * pitch * height)};
+      // Y has the most work, so it starts first.
+      for (const uint8_t channel : {1, 0, 2}) {
+        const double* weights = kWeights[channel][scale];
+        if (std::count(weights, weights + kSums, 0) == kSums) continue;
+        const uint8_t blurs = weights[0] == 0 && weights[kMaps] == 0 ? kXX : kBlurs;
+        const int lines = target.on_gpu ? blurs * height : blurs * kRingRows + kStateFloats;
+        arguments_.jobs[arguments_.job_count++] = {scale, channel, blurs,
+                                                   take((2 * kSums + lines) * pitch)};
+      }
+      width = (width + 1) / 2;
+      height = (height + 1) / 2;
+    }
+    needs_.sums.pair = arguments_.job_count * kSums * sizeof(double);
+    needs_.AddConstants<float>(MakeCurve());
+  }
+
+  // No option changes a name, so there is only ever one instance.
+  absl::Status Add(const Instance& instance) {
+    arguments_.matrix = MakeMatrix(instance.options.Int("yuv_matrix"));
+    return planes::AskForChroma(format_, needs_);
+  }
+
+  void Enqueue(Launcher& launcher) const override {
+    Arguments arguments = arguments_;
+    arguments.batch = launcher.batch();
+    for (; arguments.rendition < arguments.batch.renditions; ++arguments.rendition)
+      VMAFD_LAUNCH(Analyse, launcher, arguments);
+  }
+
+  void Score(int, const SumsWindow& sums, std::span<double> outputs) const override {
+    double terms[kChannels][kScales][kSums] = {};
+    const double* total = sums.pair<double>(sums.frame());
+    for (const Job& job : std::span(arguments_.jobs, arguments_.job_count)) {
+      const Scale& shape = arguments_.scales[job.scale];
+      for (int sum = 0; sum < kSums; ++sum) {
+        const double mean = *total++ * (1.0 / (shape.width * shape.height));
+        terms[job.channel][job.scale][sum] = kWeights[job.channel][job.scale][sum] *
+                                             (sum < kMaps ? mean : std::sqrt(std::sqrt(mean)));
+      }
+    }
+    double q = 0;
+    for (int i = 0; i < kChannels * kScales; ++i) {
+      for (const double term : terms[i / kScales][i % kScales]) q += term;
+    }
+    q *= 0.9562382616834844;
+    const double p =
+        2.326765642916932 * q - 0.020884521182843837 * q * q + 6.248496625763138e-05 * q * q * q;
+    outputs[0] = p <= 0 ? 100 : 100 - 10 * std::pow(p, 0.6276336467831387);
+  }
+
+ private:
+  Format format_;
+  Arguments arguments_{};
+};
+
+}  // namespace
+
+extern const Metric kMetric = {"ssimulacra2", kOptions, kKernels,
+                               kMinSide,      Outputs,  PlanEach<Plan>};
+
+}  // namespace vmafd::ssimulacra2
