@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "grpcpp/generic/generic_stub.h"
+#include "kernels/registry.h"
 #include "tests/daemon_fixture.h"
 
 namespace vmafd::test {
@@ -95,6 +96,31 @@ TEST_P(DaemonTest, CountsItsWork) {
               samples.at("vmafd_kernel_duration_seconds_count" + labels));
   }
   EXPECT_THAT(daemon_->err(), HasSubstr(absl::StrCat("session=", id, " done after 100 frames")));
+}
+
+TEST_P(DaemonTest, TimesTheKernelsOfEveryMetric) {
+  const std::vector<Clip> inputs = MakePair({{320, 200}}, 3);
+  ASSERT_OK(Score(*Connect(daemon_->address()), EveryMetric(inputs), inputs));
+  const std::map<std::string, double> samples = ScrapeWhenIdle();
+  for (const Metric* metric : AllMetrics()) {
+    EXPECT_TRUE(std::ranges::any_of(metric->kernels, [&](const char* kernel) {
+      const auto found =
+          samples.find(absl::StrCat("vmafd_kernel_duration_seconds_count{backend=\"",
+                                    BackendName(GetParam()), "\",kernel=\"", kernel, "\"}"));
+      return found != samples.end() && found->second > 0;
+    })) << metric->name;
+  }
+}
+
+TEST_P(DaemonTest, TellsInfiniteScoresFromUndefinedOnes) {
+  const Clip clip = MakeClip({{200, 180}}, 1, 0);
+  const std::vector<Clip> inputs = {clip, clip, Negative(clip)};
+  Request request = RequestFor(inputs);
+  request.features = {{"float_ms_ssim", {{"enable_db", "true"}}}};
+  const std::vector<Series> scores = Must(Score(*Connect(daemon_->address()), request, inputs));
+  EXPECT_EQ(scores[0].Column("float_ms_ssim")[0], INFINITY);
+  EXPECT_THAT(scores[1].Column("float_ms_ssim")[0], testing::IsNan());
+  EXPECT_EQ(scores, ScoreAlone(request, inputs));
 }
 
 TEST_P(DaemonTest, LetsSessionsFinishWhenItIsStopped) {

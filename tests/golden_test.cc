@@ -8,10 +8,9 @@ namespace {
 
 // Returns the last line, which has a digest of every score.
 std::string Check(const Arguments& flags) {
-  const Outcome outcome =
-      RunProgram(Arguments{"python3", SharedFolder() + "/golden/check", "--group", "core",
-                           "--group", "v1", "--group", "float", "--", Program("client/vmafc")} +
-                 flags);
+  const Outcome outcome = RunProgram(
+      Arguments{"python3", SharedFolder() + "/golden/check", "--", Program("client/vmafc")} +
+      flags);
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   std::cout << testing::PrintToString(flags) << ": " << outcome.out;
   return outcome.out;

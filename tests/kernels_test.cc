@@ -15,8 +15,7 @@ namespace {
 // With the options that change a kernel's path.
 Request EveryPath(std::span<const Clip> inputs) {
   const std::vector<FeatureRequest> variants = {
-      {"adm", {{"adm_enhn_gain_limit", "1.2"}, {"adm_skip_aim", "true"}}},
-      {"adm", {{"adm_csf_mode", "2"}, {"adm_norm_view_dist", "5"}}},
+      {"adm", {{"adm_enhn_gain_limit", "1.2"}, {"adm_skip_aim", "true"}, {"adm_csf_mode", "2"}}},
       {"cambi",
        {{"full_ref", "true"}, {"window_size", "127"}, {"topk", "0.05"}, {"max_log_contrast", "4"}}},
       {"cambi",
@@ -30,7 +29,14 @@ Request EveryPath(std::span<const Clip> inputs) {
       {"speed_temporal", {{"speed_use_ref_diff", "true"}, {"speed_kernelscale", "2"}}},
       {"vif", {{"vif_enhn_gain_limit", "1"}}},
       {"vif", {{"vif_enhn_gain_limit", "1.3"}}}};
-  return EveryMetric(inputs, variants);
+  Request request = EveryMetric(inputs, variants);
+  // This option changes no name, so it cannot stand beside the default.
+  const Size size = request.reference.size;
+  if (request.reference.depth > 8 && std::min(size.width, size.height) > 40) {
+    std::ranges::find(request.features, "float_ssim", &FeatureRequest::name)
+        ->options.push_back({"scale", "3"});
+  }
+  return request;
 }
 
 class KernelsTest : public BackendTest {
@@ -76,12 +82,14 @@ TEST_P(KernelsTest, AgreeOnEveryDepthAndContent) {
       ExpectSameBits(EveryPath(inputs), inputs);
     }
   }
-  // That was every kernel there is, but for those of conversions and ladders.
+  // That was every kernel there is, but for those of conversions and ladders. The CPU has fewer.
   for (const Metric* metric : AllMetrics()) {
     for (const std::string_view name : metric->kernels) {
-      EXPECT_NE(rig_.kernels.contains(std::string(name)), name.ends_with("_ladder")) << name;
+      EXPECT_TRUE(rig_.kernels.erase(std::string(name)) || name.ends_with("_ladder") || !on_gpu())
+          << name;
     }
   }
+  EXPECT_THAT(rig_.kernels, testing::ElementsAre("check_range"));
   hwy::SetSupportedTargetsForTest(0);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     if (!on_gpu()) std::cout << "Instruction set: " << hwy::TargetName(target) << "\n";
@@ -123,6 +131,18 @@ TEST_P(KernelsTest, AgreeOnWideWindowsOfBanding) {
   request.features = {{"cambi", {{"window_size", "127"}}},
                       {"cambi", {{"cambi_high_res_speedup", "1080"}}}};
   ExpectSameBits(request, inputs);
+}
+
+TEST_P(KernelsTest, AgreeOnLongChainsOfAdditions) {
+  for (const Content content : {Content::kScene, Content::kExtremes}) {
+    std::vector<Clip> inputs = MakePair({{1280, 720}}, 2, content);
+    // The chain starts with a long run of zeros.
+    std::copy_n(inputs[0].pictures[1].begin(), 1280 * 300, inputs[1].pictures[1].begin());
+    Request request = RequestFor(inputs);
+    request.models.clear();
+    request.features = {{"psnr_hvs"}};
+    ExpectSameBits(request, inputs);
+  }
 }
 
 TEST_P(KernelsTest, AgreeOnALadderOfEveryMetric) {

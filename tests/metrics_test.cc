@@ -1,5 +1,7 @@
 // What single metrics and Netflix's models do at the edges of their domains.
 
+#include <cmath>
+
 #include "tests/support/engine_test.h"
 
 namespace vmafd::test {
@@ -31,6 +33,11 @@ class MetricsTest : public BackendTest {
 TEST_P(MetricsTest, ASmallFrameIsRefusedWithTheMetricAndItsMinimum) {
   const std::tuple<const char*, Size, Size, const char*> cases[] = {
       {"cambi", {215, 215}, {216, 8}, "216"},
+      {"float_ansnr", {2, 9}, {3, 3}, "3x3"},
+      {"float_ms_ssim", {175, 300}, {176, 176}, "176x176"},
+      {"float_ssim", {10, 30}, {11, 11}, "11x11"},
+      {"psnr_hvs", {15, 30}, {16, 16}, "16x16"},
+      {"ssimulacra2", {7, 30}, {8, 8}, "8x8"},
       {"float_adm", {16, 40}, {17, 17}, "17x17"},
       {"float_motion", {2, 9}, {3, 3}, "3x3"},
       {"float_vif", {40, 15}, {16, 16}, "16x16"},
@@ -42,6 +49,54 @@ TEST_P(MetricsTest, ASmallFrameIsRefusedWithTheMetricAndItsMinimum) {
     EXPECT_THAT(refusal, IsInvalid(absl::StrCat("at least ", minimum)));
     EXPECT_OK(Run(MakePair({least}, 2), {{name}}));
   }
+}
+
+TEST_P(MetricsTest, AnUnfitFormatIsRefused) {
+  for (const char* name : {"ciede", "psnr_hvs", "speed_chroma", "ssimulacra2"}) {
+    EXPECT_THAT(Run(MakePair({{200, 200}, 8, Chroma::kMono}, 1), {{name}}),
+                IsInvalid(absl::StrCat(name, ": it needs chroma")));
+  }
+  EXPECT_THAT(Run(MakePair({{64, 64}, 16}, 1), {{"psnr_hvs"}}), IsInvalid("at most 12 bits"));
+  EXPECT_THAT(Run(MakePair({{64, 64}}, 1), {{"float_ssim", {{"scale", "6"}}}}),
+              IsInvalid("11x11 after its reduction by 6"));
+}
+
+TEST_P(MetricsTest, EqualPicturesHaveTheBestScore) {
+  const std::pair<FeatureRequest, double> cases[] = {
+      {{"ciede"}, INFINITY},
+      {{"float_ms_ssim"}, 1},
+      {{"float_psnr"}, 60},
+      {{"float_ssim"}, 1},
+      {{"float_ssim", {{"enable_db", "true"}}}, INFINITY},
+      {{"float_ms_ssim", {{"enable_db", "true"}, {"clip_db", "true"}}}, 97},
+      {{"psnr"}, 60},
+      {{"psnr_hvs"}, INFINITY},
+      {{"ssim"}, 1},
+      {{"ssimulacra2"}, 100}};
+  for (const Content content : {Content::kScene, Content::kFlat}) {
+    const Clip clip = MakeClip({{200, 180}}, 1, 0, content);
+    for (const auto& [feature, best] : cases)
+      EXPECT_EQ(First({clip, clip}, feature), best) << feature.name;
+  }
+}
+
+TEST_P(MetricsTest, BlackAgainstWhiteIsLibvmafs) {
+  const std::vector<Clip> pair = MakePair({{200, 180}}, 1, Content::kFlat);
+  EXPECT_EQ(First(pair, {"float_psnr"}), 0);
+  EXPECT_EQ(First(pair, {"float_moment"}), 255);
+  EXPECT_NEAR(First(pair, {"float_ms_ssim"}), 0.29294856808202613, 1.2e-7);
+  EXPECT_NEAR(First(pair, {"psnr_hvs"}), -4.182723423334427, 1e-12);
+  EXPECT_NEAR(First(pair, {"ciede"}), 2.565165194653538, 5e-5);
+}
+
+TEST_P(MetricsTest, ANegativePictureHasNoMsSsim) {
+  const Clip clip = MakeClip({{200, 180}}, 1, 0);
+  EXPECT_TRUE(std::isnan(First({clip, Negative(clip)}, {"float_ms_ssim"})));
+  EXPECT_TRUE(std::isnan(First({clip, Negative(clip)},
+                               {"float_ms_ssim", {{"enable_db", "true"}, {"clip_db", "true"}}})));
+  // From libvmaf.
+  EXPECT_EQ(First({clip, Negative(clip)}, {"float_ssim"}), 0.15010887384414673);
+  EXPECT_LT(First({clip, Negative(clip)}, {"ssimulacra2"}), 0);
 }
 
 TEST_P(MetricsTest, CambiKeepsLevel1024) {

@@ -357,3 +357,95 @@
   {"adm_scale2_bcm_1_nvd_1.5_ssz", 0.9803276786836017},
   {"adm_scale3_bcm_1_nvd_1.5_ssz", 0.9758722934485369},
  }},
+{{{200, 180}, 8, Chroma::k420}, Content::kScene,
+ "-n "
+ "--feature float_psnr "
+ "--feature float_moment "
+ "--feature float_ansnr "
+ "--feature psnr_hvs "
+ "--feature float_ssim=enable_lcs=true "
+ "--feature float_ms_ssim=enable_lcs=true "
+ "--feature ciede",
+ {
+  {"float_psnr", 35.24338602003134},
+  {"float_moment_ref1st", 112.01127083333334},
+  {"float_moment_dis1st", 111.94876388888889},
+  {"float_moment_ref2nd", 13575.410895833333},
+  {"float_moment_dis2nd", 13535.839277777777},
+  {"float_ansnr", 25.348856506573327},
+  {"float_anpsnr", 42.68263201869309},
+  {"psnr_hvs_y", 41.221219291641304},
+  {"psnr_hvs_cb", 42.51665887922739},
+  {"psnr_hvs_cr", 40.06747304656519},
+  {"psnr_hvs", 41.19674374159339},
+  {"float_ssim", 0.9449432641267776},
+  {"float_ssim_l", 0.999974861741066},
+  {"float_ssim_c", 0.9855856597423553},
+  {"float_ssim_s", 0.9585417956113815},
+  {"float_ms_ssim", 0.9917928893212211},
+  {"float_ms_ssim_l_scale0", 0.999974861741066},
+  {"float_ms_ssim_l_scale1", 0.9999959915876389},
+  {"float_ms_ssim_l_scale2", 0.9999990314245224},
+  {"float_ms_ssim_l_scale3", 0.999999612569809},
+  {"float_ms_ssim_l_scale4", 0.9999998658895493},
+  {"float_ms_ssim_c_scale0", 0.9855856597423553},
+  {"float_ms_ssim_c_scale1", 0.997981920838356},
+  {"float_ms_ssim_c_scale2", 0.9998133182525635},
+  {"float_ms_ssim_c_scale3", 0.9999692440032959},
+  {"float_ms_ssim_c_scale4", 0.9999988824129105},
+  {"float_ms_ssim_s_scale0", 0.9585417956113815},
+  {"float_ms_ssim_s_scale1", 0.9868342876434326},
+  {"float_ms_ssim_s_scale2", 0.9963331520557404},
+  {"float_ms_ssim_s_scale3", 0.9993362128734589},
+  {"float_ms_ssim_s_scale4", 0.9999367892742157},
+  {"ciede2000", 36.517910023558976},
+ }},
+{{{201, 177}, 12, Chroma::k444}, Content::kScene,
+ "-n "
+ "--feature psnr_hvs "
+ "--feature float_ssim=scale=3:enable_db=true:clip_db=true "
+ "--feature float_ms_ssim=enable_db=true "
+ "--feature ciede",
+ {
+  {"psnr_hvs_y", 41.875483193211366},
+  {"psnr_hvs_cb", 44.51085030768322},
+  {"psnr_hvs_cr", 41.372166737115066},
+  {"psnr_hvs", 42.021272239309276},
+  {"float_ssim", 20.98745252284879},
+  {"float_ms_ssim", 20.993965850397707},
+  {"ciede2000", 37.17838797759974},
+ }},
+{{{130, 70}, 16, Chroma::k420}, Content::kNoise,
+ "-n "
+ "--feature float_psnr "
+ "--feature float_moment "
+ "--feature float_ansnr "
+ "--feature float_ssim=scale=2 "
+ "--feature ciede",
+ {
+  {"float_psnr", 7.7543427662202555},
+  {"float_moment_ref1st", 128.3051058121566},
+  {"float_moment_dis1st", 127.70551714886676},
+  {"float_moment_ref2nd", 21967.295994720876},
+  {"float_moment_dis2nd", 21780.111517458485},
+  {"float_ansnr", -2.328277313405896},
+  {"float_anpsnr", 16.8636424150647},
+  {"float_ssim", 0.026559223857475445},
+  {"ciede2000", 11.231740880890714},
+ }},
+{{{200, 180}, 8, Chroma::k420}, Content::kScene,
+ "-n "
+ "--feature ssim "
+ "--feature ssimulacra2",
+ {
+  {"ssim", 0.943957405361764},
+  {"ssimulacra2", 53.43923606178444},
+ }},
+{{{131, 75}, 10, Chroma::k444}, Content::kScene,
+ "-n "
+ "--feature ssim "
+ "--feature ssimulacra2=yuv_matrix=3",
+ {
+  {"ssim", 0.9438170654118564},
+  {"ssimulacra2", 73.2908420157487},
+ }},

@@ -21,6 +21,7 @@ struct Recording {
 };
 
 // From libvmaf f85a8536's scalar code (--cpumask -1), printing 17 digits, on make_clip's files.
+// ssim and ssimulacra2 are from its fork lusoris/vmaf, at c2a3c7e0.
 std::vector<Recording> Recordings() {
   return {
 #include "tests/recorded_scores.inc"
@@ -31,6 +32,9 @@ double Tolerance(std::string_view name) {
   if (absl::StrContains(name, "integer_")) return 0;
   // libvmaf's float ADM divides by a reciprocal that differs between processors.
   if (name.starts_with("adm") || name.starts_with("aim")) return 2e-6;
+  // Our sums have an order of their own, and ciede's last steps are in floats.
+  if (name == "ciede2000" || name == "ssimulacra2") return 1e-6;
+  if (name == "ssim") return 1e-9;
   // Models and PSNR go through the host's exp and log10.
   return 1e-12;
 }

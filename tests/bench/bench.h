@@ -16,6 +16,8 @@ struct Settings {
   // libvmaf's `vmaf`, built for the CPU and for CUDA. Either may be empty.
   std::string peer;
   std::string cuda_peer;
+  // That of its fork, for the metrics that libvmaf lacks.
+  std::string fork_peer;
   // The cases to run of the benchmarks of metrics. Empty for all.
   std::vector<std::string> only;
 

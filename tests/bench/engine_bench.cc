@@ -71,13 +71,15 @@ struct Case {
   Work work;
 };
 
-// The other models, and each metric alone.
+// VMAF v1, VMAF under a stack of other metrics, and each metric alone.
 std::vector<Case> MetricCases(const Settings& settings) {
   const Work v1 = {"vmaf_v1.0.16_3d0h"};
   std::vector<Case> cases = {{"v1", k1080p, v1},
                              {"v1 2160p", k2160p, v1},
                              {"v1 banded", k1080p, {v1.model, {}, Pair::kBanded}},
                              {"cambi banded", k1080p, {"", {{"cambi"}}, Pair::kBanded}}};
+  const Work stack = {kDefaultModel, {{"psnr"}, {"ciede"}, {"float_ssim"}, {"psnr_hvs"}}};
+  cases.insert(cases.end(), {{"stack", k1080p, stack}, {"stack 576x324", {576, 324}, stack}});
   for (const Metric* metric : AllMetrics())
     cases.push_back({metric->name, k1080p, {"", {{metric->name}}}});
   std::erase_if(cases, [&](const Case& known) { return !settings.Wants(known.name); });

@@ -106,11 +106,10 @@ void BenchCpuMetrics(const Settings& settings) {
     const std::string name = metric->name;
     if (!settings.Wants(name)) continue;
     const Arguments flags = {"-n", "--feature", name};
-    // Only libvmaf's fork has these.
-    const bool known = name != "motion_v2" && name != "ssim" && name != "ssimulacra2";
+    const bool of_fork = name == "motion_v2" || name == "ssim" || name == "ssimulacra2";
     race.Print(name + ", one core", kFrames,
                Arguments{"--backend", "cpu", "--threads", "1"} + flags,
-               Arguments{known ? settings.peer : ""} + flags, true);
+               Arguments{of_fork ? settings.fork_peer : settings.peer} + flags, true);
   }
 }
 

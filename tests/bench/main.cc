@@ -17,6 +17,8 @@ ABSL_FLAG(double, seconds, 2, "The length of each timed stretch.");
 ABSL_FLAG(std::string, peer, "", "libvmaf's vmaf, to run beside vmafc on the CPU.");
 ABSL_FLAG(std::string, cuda_peer, "",
           "libvmaf's vmaf built with CUDA, to run beside vmafc on the GPU.");
+ABSL_FLAG(std::string, fork_peer, "",
+          "The vmaf of lusoris/vmaf, for the metrics that libvmaf lacks.");
 ABSL_FLAG(std::vector<std::string>, only, {},
           "The cases to run of metrics, metric_kernels and cpu_metrics.");
 
@@ -51,8 +53,11 @@ int Main(const std::vector<std::string>& names) {
     return 1;
   }
   Settings settings = {test::Must(ParseBackend(absl::GetFlag(FLAGS_backend))),
-                       absl::GetFlag(FLAGS_seconds), absl::GetFlag(FLAGS_peer),
-                       absl::GetFlag(FLAGS_cuda_peer), absl::GetFlag(FLAGS_only)};
+                       absl::GetFlag(FLAGS_seconds),
+                       absl::GetFlag(FLAGS_peer),
+                       absl::GetFlag(FLAGS_cuda_peer),
+                       absl::GetFlag(FLAGS_fork_peer),
+                       absl::GetFlag(FLAGS_only)};
   const auto device = test::Must(OpenDevice({settings.backend}));
   settings.backend = device->backend();
   absl::PrintF("On %s, with %s\n", device->name(),

@@ -93,6 +93,13 @@ std::vector<Clip> MakePair(const Format& format, int64_t frames, Content content
   return {MakeClip(format, frames, 0, content), MakeClip(format, frames, 2, content)};
 }
 
+Clip Negative(Clip clip) {
+  for (std::vector<uint8_t>& picture : clip.pictures) {
+    for (uint8_t& byte : picture) byte = ~byte;
+  }
+  return clip;
+}
+
 Clip ToSemiPlanar(const Clip& clip) {
   const Format& format = clip.format;
   const size_t luma = format.size.area();

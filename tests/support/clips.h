@@ -42,6 +42,9 @@ Clip MakeClip(const Format& format, int64_t frames, int distortion,
 // A reference and one distorted clip.
 std::vector<Clip> MakePair(const Format& format, int64_t frames, Content content = Content::kScene);
 
+// Of a clip of 8 or 16 bits.
+Clip Negative(Clip clip);
+
 // The same samples in the other layout.
 Clip ToSemiPlanar(const Clip& clip);
 
