@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/frame_ledger.h"
+#include "engine/admission.h"
 #include "engine/device/device.h"
 #include "engine/observer.h"
 #include "engine/scores/model_store.h"
@@ -20,6 +21,7 @@
 
 namespace vmafd {
 
+class CostMeter;
 class Scheduler;
 struct SessionState;
 
@@ -31,7 +33,7 @@ class SessionSink {
 
   // New scores, in order for each rendition. Frames below `window_end` now have a slot.
   virtual void OnProgress(std::span<const FrameScores> scores, int64_t window_end) = 0;
-  // Exactly once, and last. The device has finished with the session's memory.
+  // Exactly once, and last. The device has finished with the session's memory, or is lost.
   virtual void OnDone(const absl::StatusOr<Summary>& outcome) = 0;
 };
 
@@ -49,6 +51,8 @@ class Session {
   absl::StatusOr<Placement> Place(int input, int64_t frame) const;
   absl::Status Commit(int input, int64_t frame);
   absl::Status End(int input, int64_t frame_count);
+  // Whether it has whole frames that the device has yet to finish.
+  bool busy() const;
   // Stops submitting. `cause` becomes the outcome, unless there is one already.
   void Cancel(const absl::Status& cause);
 
@@ -67,6 +71,9 @@ struct EngineOptions {
   MemoryOptions memory;
   // Kernels are timed in one batch this often. Negative for never, and 0 for as often as can be.
   std::chrono::duration<double> sample_interval{0.25};
+  AdmissionLimits limits;
+  // The device counts as lost if a batch takes this long. 0 for never.
+  std::chrono::duration<double> hang_time{0};
 };
 
 // Thread-safe. It outlives its sessions and the buffers that it has adopted.
@@ -79,33 +86,42 @@ class Engine {
   static absl::StatusOr<std::unique_ptr<Engine>> Create(std::unique_ptr<Device> device,
                                                         const EngineOptions& options,
                                                         Observer* observer);
-  // Waits until every session's sink has its outcome.
+  // Waits until every session's sink has its outcome, and for the device, even a hung one.
   ~Engine();
 
-  // Reads model files and may grow the pools, so it can take a while. If it fails, the sink gets
-  // no call.
+  // Reads model files, and may grow the pools or time a live session's frames, so it can take a
+  // while. It never waits for room: see RetryHint. If it fails, the sink gets no call.
   absl::StatusOr<std::unique_ptr<Session>> Open(const Request& request,
                                                 std::shared_ptr<SessionSink> sink,
                                                 const RingSource& ring_source = nullptr);
-  // Pins the caller's memory for use as a ring.
-  Buffer Adopt(Buffer memory, size_t bytes) { return pools_.Adopt(std::move(memory), bytes); }
+  // Pins memory that the caller makes, for use as a ring, if the budget allows.
+  absl::StatusOr<Buffer> Adopt(size_t bytes, const std::function<absl::StatusOr<Buffer>()>& make) {
+    return pools_.Adopt(bytes, make);
+  }
 
   const Device& device() const { return *device_; }
   const ModelStore& models() const { return models_; }
   MemoryReport memory() const { return pools_.report(); }
+  double live_load() const { return admission_.live_load(); }
   static std::vector<std::string> MetricNames();
   static std::vector<const char*> KernelNames();
 
  private:
   Engine(std::unique_ptr<Device> device, const EngineOptions& options, Observer* observer);
 
+  absl::StatusOr<std::shared_ptr<const SessionMemory>> Provide(const Plan& plan,
+                                                               Admission::Seat& seat,
+                                                               const RingSource& ring_source);
+
   const std::unique_ptr<Device> device_;
   Observer no_observer_;
   Observer& observer_;
   const ModelStore models_;
   MemoryPools pools_;
+  Admission admission_;
   std::atomic<int64_t> last_session_id_ = 0;
   std::unique_ptr<Scheduler> scheduler_;
+  std::unique_ptr<CostMeter> costs_;
 };
 
 }  // namespace vmafd

@@ -146,12 +146,16 @@ absl::Status Pipeline::Submit(int ticket, const BatchOrder& order) {
   Stream& stream = *streams_[index];
   Flight& flight = flights_[ticket];
   flight.report = {order.session_id, index, order.pairs(), order.pixels()};
-  flight.sampled = Clock::now() >= sample_due_.load();
+  flight.trial = order.trial;
+  flight.sampled = !order.trial && Clock::now() >= sample_due_.load();
+  const bool alone = flight.sampled || flight.trial;
   VMAFD_RETURN_IF_ERROR(Upload(order, flight));
   // Uploads are in order, so this one's event covers the earlier frames that kernels read too.
   VMAFD_RETURN_IF_ERROR(stream.WaitFor(*flight.uploaded));
+  if (alone) VMAFD_RETURN_IF_ERROR(BeginAlone(index));
   if (flight.sampled) {
-    VMAFD_RETURN_IF_ERROR(BeginSample(index));
+    sample_due_ = Clock::time_point::max();
+    sample_kernels_.clear();
     if (device_.backend() == Backend::kCuda) {
       const Plan& plan = *order.plan;
       const size_t steps = plan.checks.size() + plan.conversions.size() + plan.metrics.size();
@@ -159,8 +163,9 @@ absl::Status Pipeline::Submit(int ticket, const BatchOrder& order) {
     }
   }
   VMAFD_RETURN_IF_ERROR(stream.Record(*flight.started));
-  VMAFD_RETURN_IF_ERROR(RunKernels(order, index, flight.sampled));
-  if (flight.sampled) VMAFD_RETURN_IF_ERROR(EndSample(index));
+  flight.failure = RunKernels(order, index, flight.sampled);
+  if (!absl::IsResourceExhausted(flight.failure)) VMAFD_RETURN_IF_ERROR(flight.failure);
+  if (alone) VMAFD_RETURN_IF_ERROR(EndAlone(index));
   const size_t sums_bytes = order.plan->sums_bytes;
   VMAFD_RETURN_IF_ERROR(stream.Download(
       order.memory->host_sums.get() + order.first % order.plan->acceptance.window * sums_bytes,
@@ -217,10 +222,8 @@ absl::Status Pipeline::RunKernels(const BatchOrder& order, int stream, bool samp
   return launcher.Run(plan.metrics);
 }
 
-// Time between events includes other streams' work, so a sampled batch runs alone.
-absl::Status Pipeline::BeginSample(int stream) {
-  sample_due_ = Clock::time_point::max();
-  sample_kernels_.clear();
+// Time between events includes other streams' work, so a batch that is timed runs alone.
+absl::Status Pipeline::BeginAlone(int stream) {
   for (int other = 0; other < kStreams; ++other) {
     if (other == stream) continue;
     VMAFD_RETURN_IF_ERROR(streams_[other]->Record(*fence_));
@@ -229,7 +232,7 @@ absl::Status Pipeline::BeginSample(int stream) {
   return absl::OkStatus();
 }
 
-absl::Status Pipeline::EndSample(int stream) {
+absl::Status Pipeline::EndAlone(int stream) {
   VMAFD_RETURN_IF_ERROR(streams_[stream]->Record(*fence_));
   for (int other = 0; other < kStreams; ++other) {
     if (other != stream) VMAFD_RETURN_IF_ERROR(streams_[other]->WaitFor(*fence_));
@@ -238,15 +241,15 @@ absl::Status Pipeline::EndSample(int stream) {
   return upload_stream_->WaitFor(*fence_);
 }
 
-absl::Status Pipeline::Await(int ticket) {
+absl::StatusOr<Pipeline::Result> Pipeline::Await(int ticket) {
   Flight& flight = flights_[ticket];
   VMAFD_RETURN_IF_ERROR(flight.done->Wait());
   VMAFD_ASSIGN_OR_RETURN(flight.report.link_seconds,
                          flight.uploaded->SecondsSince(*flight.upload_started));
   VMAFD_RETURN_IF_ERROR(MeasureBusyTime(flight));
   if (flight.sampled) VMAFD_RETURN_IF_ERROR(ReportSample(flight.report.pairs));
-  observer_.OnBatch(flight.report);
-  return absl::OkStatus();
+  if (!flight.trial) observer_.OnBatch(flight.report);
+  return Result{flight.report, flight.failure};
 }
 
 absl::Status Pipeline::MeasureBusyTime(Flight& flight) {
@@ -256,7 +259,7 @@ absl::Status Pipeline::MeasureBusyTime(Flight& flight) {
   const std::lock_guard lock(latest_mutex_);
   if (latest_report_) {
     VMAFD_ASSIGN_OR_RETURN(const double beyond, flight.done->SecondsSince(*latest_done_));
-    report.busy_seconds = std::max(std::min(beyond, length), 0.0);
+    if (!flight.trial) report.busy_seconds = std::max(std::min(beyond, length), 0.0);
     if (beyond <= 0) return absl::OkStatus();
     report.overlapped = beyond < length && latest_report_->session_id != report.session_id &&
                         latest_report_->stream != report.stream;

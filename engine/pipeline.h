@@ -24,6 +24,8 @@ struct BatchOrder {
   int64_t first;
   int frames;
   uint32_t renditions;
+  // It has the device to itself, and is not reported to the observer.
+  bool trial = false;
 
   int pairs() const;
   int64_t pixels() const;
@@ -40,15 +42,23 @@ class Pipeline {
   // kTickets - 1, which runs on stream ticket % kStreams.
   static constexpr int kTickets = 2 * kStreams;
 
+  struct Result {
+    BatchReport report;
+    // A launch lacked memory, which spoils this batch alone.
+    absl::Status failure;
+  };
+
   // Kernels are timed in one batch every `sample_interval` at most, or never if that is negative.
   static absl::StatusOr<std::unique_ptr<Pipeline>> Create(
       Device& device, Observer& observer, std::chrono::duration<double> sample_interval);
 
+  // An error of either of these means that the device is lost.
+  //
   // Never waits for the device. One thread calls this, for each session's frames in order. The
   // plan and the memory last until Await has returned.
   absl::Status Submit(int ticket, const BatchOrder& order);
   // Sleeps until the batch's sums are in host memory: its only host wait. The ticket is then free.
-  absl::Status Await(int ticket);
+  absl::StatusOr<Result> Await(int ticket);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -59,7 +69,9 @@ class Pipeline {
     std::unique_ptr<Event> started;
     std::unique_ptr<Event> done;
     BatchReport report;
+    absl::Status failure;
     bool sampled = false;
+    bool trial = false;
   };
 
   Pipeline(Device& device, Observer& observer, std::chrono::duration<double> sample_interval)
@@ -67,8 +79,8 @@ class Pipeline {
 
   absl::Status Upload(const BatchOrder& order, Flight& flight);
   absl::Status RunKernels(const BatchOrder& order, int stream, bool sampled);
-  absl::Status BeginSample(int stream);
-  absl::Status EndSample(int stream);
+  absl::Status BeginAlone(int stream);
+  absl::Status EndAlone(int stream);
   absl::Status ReportSample(int pairs);
   absl::Status MeasureBusyTime(Flight& flight);
 

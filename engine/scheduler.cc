@@ -9,7 +9,14 @@ namespace {
 
 using Clock = SessionState::Clock;
 
+// How far a live session may run ahead of its stated rate and still go first.
+constexpr auto kLiveBurst = std::chrono::seconds(1);
+
 double Seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+bool GoesFirst(const SessionState& session, Clock::time_point now) {
+  return session.plan->request.live_frame_rate > 0 && session.next_due <= now + kLiveBurst;
+}
 
 // Whatever is complete, up to a full batch. A frame never waits for others to join it.
 BatchOrder NextBatch(const SessionState& session) {
@@ -20,11 +27,21 @@ BatchOrder NextBatch(const SessionState& session) {
       {session.ledger.complete() - first, plan.batch_frames, window - first % window});
   BatchOrder order{session.id, &plan, session.memory.get(),
                    first,      1,     session.ledger.renditions_at(first)};
-  while (order.frames < most &&
+  order.trial = session.trial_cost.has_value();
+  while (!order.trial && order.frames < most &&
          session.ledger.renditions_at(first + order.frames) == order.renditions) {
     ++order.frames;
   }
   return order;
+}
+
+void Note(const Pipeline::Result& result, const SessionState::InFlight& batch,
+          SessionState& session) {
+  session.failure.Update(result.failure);
+  if (!session.trial_cost || batch.order.first < session.plan->history) return;
+  FrameCost& cost = *session.trial_cost;
+  cost = {std::min(cost.device_seconds, result.report.busy_seconds),
+          std::min(cost.link_seconds, result.report.link_seconds)};
 }
 
 }  // namespace
@@ -40,11 +57,13 @@ SessionState::SessionState(int64_t id, std::unique_ptr<const Plan> plan,
       complete_at(this->plan->acceptance.window),
       scorer(*this->plan) {}
 
-Scheduler::Scheduler(std::unique_ptr<Pipeline> pipeline, Observer& observer)
+Scheduler::Scheduler(std::unique_ptr<Pipeline> pipeline, Observer& observer,
+                     std::chrono::duration<double> hang_time)
     : observer_(observer), pipeline_(std::move(pipeline)) {
   threads_.emplace_back([this] { Dispatch(); });
   for (int stream = 0; stream < kStreams; ++stream)
     threads_.emplace_back([this, stream] { Collect(stream); });
+  if (hang_time.count() > 0) threads_.emplace_back([this, hang_time] { Watch(hang_time); });
 }
 
 Scheduler::~Scheduler() {
@@ -95,6 +114,17 @@ void Scheduler::Cancel(const State& session, const absl::Status& cause) {
   work_.notify_one();
 }
 
+bool Scheduler::Busy(const SessionState& session) {
+  const Lock lock(mutex_);
+  return session.ledger.retired() < session.ledger.complete();
+}
+
+absl::Status Scheduler::Lose(const absl::Status& cause) {
+  Lock lock(mutex_);
+  LoseDevice(lock, cause);
+  return lost_;
+}
+
 void Scheduler::NoteComplete(SessionState& session, int64_t before) {
   if (session.ledger.complete() == before) return;
   const Clock::time_point now = Clock::now();
@@ -116,13 +146,18 @@ int Scheduler::FreeTicket() const {
   return found;
 }
 
-// Fair queueing by pixels. A session that keeps up with its input, as a live one does, is behind
-// all the busy ones on the shared clock, so it waits only for the batches already in flight.
+// Live sessions within their rate, and then fair queueing by pixels. Any session that keeps up with
+// its input is behind all the busy ones on the shared clock, so it waits only for the batches
+// already in flight.
 const Scheduler::State* Scheduler::NextSession() const {
+  const Clock::time_point now = Clock::now();
+  const auto rank = [now](const State& session) {
+    return std::pair(!GoesFirst(*session, now), session->served);
+  };
   const State* next = nullptr;
   for (const State& session : sessions_) {
     if (!session->failure.ok() || session->submitted == session->ledger.complete()) continue;
-    if (next == nullptr || session->served < (*next)->served) next = &session;
+    if (next == nullptr || rank(session) < rank(*next)) next = &session;
   }
   return next;
 }
@@ -144,14 +179,22 @@ void Scheduler::Dispatch() {
     }
   }
   stopped_ = true;
+  ended_.notify_one();
   for (Lane& lane : lanes_) lane.changed.notify_one();
 }
 
 void Scheduler::Submit(Lock& lock, int ticket, State session) {
   const BatchOrder order = NextBatch(*session);
   session->submitted += order.frames;
-  served_ = std::max(served_, session->served);
-  session->served = served_ + order.pixels();
+  if (const Clock::time_point now = Clock::now(); GoesFirst(*session, now)) {
+    const std::chrono::duration<double> length(
+        std::min(order.frames / session->plan->request.live_frame_rate, 3600.0));
+    session->next_due =
+        std::max(session->next_due, now) + std::chrono::duration_cast<Clock::duration>(length);
+  } else {
+    served_ = std::max(served_, session->served);
+    session->served = served_ + order.pixels();
+  }
   SessionState::InFlight& batch = session->in_flight.emplace_back(order, Clock::now());
   tickets_[ticket] = {std::move(session), &batch};
   last_ticket_ = ticket;
@@ -173,15 +216,31 @@ void Scheduler::Collect(int stream) {
     const int ticket = lane.submitted.front();
     if (lost_.ok()) {
       lock.unlock();
-      const absl::Status status = pipeline_->Await(ticket);
+      const absl::StatusOr<Pipeline::Result> result = pipeline_->Await(ticket);
       lock.lock();
-      if (!status.ok()) LoseDevice(lock, status);
+      if (result.ok()) {
+        Note(*result, *tickets_[ticket].batch, *tickets_[ticket].session);
+      } else {
+        LoseDevice(lock, result.status());
+      }
     }
     lane.submitted.pop_front();
     const Ticket finished = std::exchange(tickets_[ticket], {});
     finished.batch->done = true;
     work_.notify_one();
     Settle(lock, finished.session);
+  }
+}
+
+void Scheduler::Watch(std::chrono::duration<double> hang_time) {
+  Lock lock(mutex_);
+  while (!ended_.wait_for(lock, hang_time / 8, [this] { return stopped_; })) {
+    const auto hung = [&](const Ticket& ticket) {
+      return ticket.batch != nullptr && Clock::now() - ticket.batch->submitted > hang_time;
+    };
+    if (std::ranges::any_of(tickets_, hung))
+      LoseDevice(lock, absl::UnavailableError(
+                           absl::StrCat("a batch has not finished in ", hang_time.count(), " s")));
   }
 }
 
@@ -194,7 +253,7 @@ void Scheduler::Settle(Lock& lock, const State& session) {
   session->settling = false;
   const FrameLedger& ledger = session->ledger;
   const bool whole = ledger.all_ended() && ledger.retired() == ledger.needed(0);
-  if (!session->in_flight.empty() || (session->failure.ok() && !whole)) return;
+  if ((!session->in_flight.empty() && lost_.ok()) || (session->failure.ok() && !whole)) return;
 
   session->open = false;
   const absl::StatusOr<Summary> outcome = session->failure.ok()
@@ -202,6 +261,7 @@ void Scheduler::Settle(Lock& lock, const State& session) {
                                               : session->failure;
   std::shared_ptr<const SessionMemory> memory = std::move(session->memory);
   std::shared_ptr<SessionSink> sink = std::move(session->sink);
+  session->seat.reset();
   lock.unlock();
   memory.reset();
   sink->OnDone(outcome);
@@ -237,6 +297,7 @@ bool Scheduler::Retire(Lock& lock, SessionState& session) {
     const size_t slot = frame % plan.acceptance.window;
     status = session.scorer.Add(session.memory->host_sums.get() + slot * plan.sums_bytes,
                                 batch.order.renditions, scores);
+    if (batch.order.trial) continue;
     observer_.OnFrame(Seconds(batch.submitted - session.complete_at[slot]),
                       Seconds(Clock::now() - session.complete_at[slot]));
   }
@@ -259,13 +320,13 @@ void Scheduler::LoseDevice(Lock& lock, const absl::Status& cause) {
   for (const State& session : sessions_) {
     session->failure.Update(lost_);
     abandoned_.push_back(session->memory);
-    unsettled_.push_back(session);
   }
-  work_.notify_one();
   const absl::Status lost = lost_;
   lock.unlock();
   observer_.OnDeviceLost(lost);
   lock.lock();
+  // The other threads may be stuck in the driver.
+  for (const State& session : std::vector(sessions_)) Settle(lock, session);
 }
 
 }  // namespace vmafd

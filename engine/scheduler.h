@@ -3,6 +3,7 @@
 
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <condition_variable>
 #include <deque>
 #include <memory>
@@ -17,6 +18,11 @@
 #include "engine/scorer.h"
 
 namespace vmafd {
+
+struct FrameCost {
+  double device_seconds = INFINITY;
+  double link_seconds = INFINITY;
+};
 
 // All that changes here is the scheduler's to guard.
 //
@@ -38,6 +44,9 @@ struct SessionState {
   const std::unique_ptr<const Plan> plan;
   std::shared_ptr<const SessionMemory> memory;
   std::shared_ptr<SessionSink> sink;
+  std::unique_ptr<Admission::Seat> seat;
+  // Set for a session that only times its frames: the least so far.
+  std::optional<FrameCost> trial_cost;
   FrameLedger ledger;
   // For each slot, when its frame became complete.
   std::vector<Clock::time_point> complete_at;
@@ -47,6 +56,8 @@ struct SessionState {
   uint32_t flushed = 0;
   // The pixels served, on a clock that all sessions share.
   int64_t served = 0;
+  // When a live session, at its stated rate, is due for its next frame.
+  Clock::time_point next_due;
   absl::Status failure;
   // From admission until the outcome is decided.
   bool open = false;
@@ -55,12 +66,13 @@ struct SessionState {
   Scorer scorer;
 };
 
-// One thread submits, and one for each stream waits. Thread-safe.
+// One thread submits, one for each stream waits, and one looks out for a hung device. Thread-safe.
 class Scheduler {
  public:
   using State = std::shared_ptr<SessionState>;
 
-  Scheduler(std::unique_ptr<Pipeline> pipeline, Observer& observer);
+  Scheduler(std::unique_ptr<Pipeline> pipeline, Observer& observer,
+            std::chrono::duration<double> hang_time);
   // Every session must have ended or been cancelled. Waits for their outcomes.
   ~Scheduler();
 
@@ -69,6 +81,9 @@ class Scheduler {
   absl::Status Commit(SessionState& session, int input, int64_t frame);
   absl::Status End(const State& session, int input, int64_t frame_count);
   void Cancel(const State& session, const absl::Status& cause);
+  bool Busy(const SessionState& session);
+  // Fails every session, and returns their status.
+  absl::Status Lose(const absl::Status& cause);
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -84,6 +99,7 @@ class Scheduler {
 
   void Dispatch();
   void Collect(int stream);
+  void Watch(std::chrono::duration<double> hang_time);
   // The rest need the mutex. Those that take the lock release it for a while.
   void NoteComplete(SessionState& session, int64_t before);
   int FreeTicket() const;
@@ -97,6 +113,7 @@ class Scheduler {
   // Guards everything below, and every SessionState.
   std::mutex mutex_;
   std::condition_variable work_;
+  std::condition_variable ended_;
   std::vector<State> sessions_;
   // Sessions whose outcome or last scores may be due although no batch will finish.
   std::deque<State> unsettled_;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -44,6 +45,11 @@ struct MemoryOptions {
   size_t slab_bytes = 0;
   // One allocation for each buffer, so that sanitizers see overruns and leaks.
   bool separate_buffers = false;
+  // The most that is ever held. The first covers adopted and pageable memory too.
+  size_t pinned_budget = SIZE_MAX;
+  size_t device_budget = SIZE_MAX;
+  // Asks the caller to let go of adopted memory that no session uses. It may be null.
+  std::function<void()> reclaim;
 };
 
 struct MemoryReport {
@@ -60,29 +66,41 @@ class MemoryPools {
  public:
   MemoryPools(Device& device, const MemoryOptions& options, Observer& observer);
 
-  absl::Status Reserve(const MemoryOptions& options);
-  // `host_ring` is the caller's own ring, or null.
+  absl::Status Reserve();
+  // Fails if the session would exceed a budget even alone.
+  absl::Status CheckAlone(const Plan& plan) const;
+  // `host_ring` is the caller's own ring, or null. Never waits for memory, and takes all or
+  // nothing.
   absl::StatusOr<std::shared_ptr<const SessionMemory>> Take(const Plan& plan, Buffer host_ring);
-  // Pins the caller's memory, if it can, for as long as the result lives. Stalls the device.
-  Buffer Adopt(Buffer memory, size_t bytes);
+  // If the budget allows, has the caller make memory, and pins that, if it can, for as long as the
+  // result lives. Stalls the device.
+  absl::StatusOr<Buffer> Adopt(size_t bytes, const std::function<absl::StatusOr<Buffer>()>& make);
   MemoryReport report() const;
 
  private:
-  absl::StatusOr<Buffer> TakeHost(size_t bytes);
-  absl::StatusOr<std::shared_ptr<const Workspace>> TakeWorkspace(const Plan& plan);
+  // These need the mutex.
+  absl::Status CheckRoom(const Plan& plan, bool with_ring);
+  absl::StatusOr<std::shared_ptr<const SessionMemory>> Carve(const Plan& plan, Buffer host_ring,
+                                                             size_t slab_bytes);
+  absl::StatusOr<Buffer> TakeHost(size_t bytes, size_t slab_bytes);
+  // The workspace that the plan would use. A new one has no buffers yet.
+  std::shared_ptr<Workspace> WorkspaceFor(const Plan& plan) const;
   void WarnOfPageable(const absl::Status& cause);
 
   Device& device_;
   Observer& observer_;
-  const bool separate_;
+  const MemoryOptions options_;
+  Budget host_budget_;
+  Budget device_budget_;
   SlabPool pinned_;
   SlabPool pageable_;
   SlabPool on_device_;
   std::atomic<size_t> adopted_pinned_ = 0;
   std::atomic<size_t> adopted_pageable_ = 0;
-  // Guards workspace_: the newest, and so the largest, of those in use.
+  // Sessions take their memory one at a time. This also guards workspace_: the newest, and so the
+  // largest, of those in use.
   std::mutex mutex_;
-  std::weak_ptr<const Workspace> workspace_;
+  std::weak_ptr<Workspace> workspace_;
 };
 
 }  // namespace vmafd

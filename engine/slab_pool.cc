@@ -3,14 +3,32 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "engine/scores/retry.h"
 
 namespace vmafd {
 
-SlabPool::SlabPool(Device& device, Memory kind, size_t slab_bytes, bool separate)
-    : device_(device), kind_(kind), slab_bytes_(slab_bytes), separate_(separate) {}
+absl::Status Budget::Check(size_t bytes, size_t taken) const {
+  if (bytes <= limit_ && taken <= limit_ - bytes) return absl::OkStatus();
+  const std::string why =
+      absl::StrCat("the session needs ", Aligned(bytes, 1 << 20) >> 20, " MiB of ", name_,
+                   " memory, and the budget for that is ", limit_ >> 20, " MiB");
+  return bytes > limit_ ? absl::ResourceExhaustedError(why)
+                        : NoRoomNow(absl::StrCat(why, ", of which ", taken >> 20, " are in use"));
+}
+
+absl::Status Budget::Charge(size_t bytes) {
+  for (size_t charged = charged_; bytes <= limit_ - charged;) {
+    if (charged_.compare_exchange_weak(charged, charged + bytes)) return absl::OkStatus();
+  }
+  return NoRoomNow(
+      absl::StrCat("the budget of ", limit_ >> 20, " MiB of ", name_, " memory is used up"));
+}
+
+SlabPool::SlabPool(Device& device, Memory kind, Budget& budget, bool separate)
+    : device_(device), kind_(kind), budget_(budget), separate_(separate) {}
 
 SlabPool::~SlabPool() {
-  for (const Slab& slab : slabs_) device_.Free(kind_, slab.data);
+  for (const Slab& slab : slabs_) Free(slab.data, slab.bytes);
 }
 
 absl::Status SlabPool::Reserve(size_t bytes) {
@@ -22,7 +40,7 @@ absl::Status SlabPool::Reserve(size_t bytes) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Buffer> SlabPool::Take(size_t bytes) {
+absl::StatusOr<Buffer> SlabPool::Take(size_t bytes, size_t slab_bytes) {
   if (bytes == 0) return Buffer();
   if (separate_) return TakeSeparate(bytes);
   const size_t rounded = Aligned(bytes);
@@ -31,14 +49,10 @@ absl::StatusOr<Buffer> SlabPool::Take(size_t bytes) {
   if (buffer == nullptr) {
     // Other sessions go on opening and closing while the driver works.
     lock.unlock();
-    absl::StatusOr<Slab> slab = NewSlab(std::max(rounded, slab_bytes_));
-    if (!slab.ok()) {
-      FreeUnusedSlabs();
-      VMAFD_ASSIGN_OR_RETURN(slab, NewSlab(rounded));
-    }
+    VMAFD_ASSIGN_OR_RETURN(Slab slab, NewSlab(std::max(rounded, slab_bytes)));
     lock.lock();
-    use_.reserved += slab->bytes;
-    slabs_.push_back(*std::move(slab));
+    use_.reserved += slab.bytes;
+    slabs_.push_back(std::move(slab));
     buffer = Carve(rounded);
   }
   lock.unlock();
@@ -52,20 +66,28 @@ MemoryUse SlabPool::use() const {
 }
 
 absl::StatusOr<Buffer> SlabPool::TakeSeparate(size_t bytes) {
-  VMAFD_ASSIGN_OR_RETURN(uint8_t* const data, device_.Allocate(kind_, bytes));
-  device_.OnHandOut(kind_, data, bytes);
+  VMAFD_ASSIGN_OR_RETURN(const Slab slab, NewSlab(bytes));
+  device_.OnHandOut(kind_, slab.data, bytes);
   const std::lock_guard lock(mutex_);
   use_.reserved = use_.live += bytes;
-  return Buffer(data, [this, bytes](uint8_t* taken) {
-    device_.Free(kind_, taken);
+  return Buffer(slab.data, [this, bytes](uint8_t* taken) {
+    Free(taken, bytes);
     const std::lock_guard held(mutex_);
     use_.reserved = use_.live -= bytes;
   });
 }
 
 absl::StatusOr<SlabPool::Slab> SlabPool::NewSlab(size_t bytes) {
-  VMAFD_ASSIGN_OR_RETURN(uint8_t* const data, device_.Allocate(kind_, bytes));
-  return Slab{data, bytes, {{0, bytes}}};
+  VMAFD_RETURN_IF_ERROR(budget_.Charge(bytes));
+  const absl::StatusOr<uint8_t*> data = device_.Allocate(kind_, bytes);
+  if (data.ok()) return Slab{*data, bytes, {{0, bytes}}};
+  budget_.Refund(bytes);
+  return data.status();
+}
+
+void SlabPool::Free(uint8_t* data, size_t bytes) {
+  device_.Free(kind_, data);
+  budget_.Refund(bytes);
 }
 
 Buffer SlabPool::Carve(size_t bytes) {
@@ -101,13 +123,17 @@ void SlabPool::Return(Slab& slab, size_t offset, size_t bytes) {
 }
 
 void SlabPool::FreeUnusedSlabs() {
-  const std::lock_guard lock(mutex_);
-  slabs_.remove_if([this](const Slab& slab) {
-    if (slab.gaps.size() != 1 || slab.gaps.begin()->second != slab.bytes) return false;
-    device_.Free(kind_, slab.data);
-    use_.reserved -= slab.bytes;
-    return true;
-  });
+  std::list<Slab> unused;
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto next = slabs_.begin(); next != slabs_.end();) {
+      const auto slab = next++;
+      if (slab->gaps.size() != 1 || slab->gaps.begin()->second != slab->bytes) continue;
+      use_.reserved -= slab->bytes;
+      unused.splice(unused.end(), slabs_, slab);
+    }
+  }
+  for (const Slab& slab : unused) Free(slab.data, slab.bytes);
 }
 
 }  // namespace vmafd

@@ -1,6 +1,7 @@
 // Memory for sessions, carved from slabs because the driver's allocators stall every stream.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -26,18 +27,36 @@ struct MemoryUse {
   bool operator==(const MemoryUse&) const = default;
 };
 
+// The most that some pools may hold together. Thread-safe.
+class Budget {
+ public:
+  // `name` is the memory's in messages.
+  Budget(const char* name, size_t limit) : name_(name), limit_(limit) {}
+
+  size_t limit() const { return limit_; }
+  // Fails, with a retry hint if `taken` is to blame, unless that many bytes fit beside it.
+  absl::Status Check(size_t bytes, size_t taken) const;
+  absl::Status Charge(size_t bytes);
+  void Refund(size_t bytes) { charged_ -= bytes; }
+
+ private:
+  const char* name_;
+  const size_t limit_;
+  std::atomic<size_t> charged_ = 0;
+};
+
 // Thread-safe. It outlives its buffers.
 class SlabPool {
  public:
-  // A new slab has at least `slab_bytes`, and stays until the pool goes. With `separate`, each
-  // buffer is an allocation of its own, so that sanitizers see its ends.
-  SlabPool(Device& device, Memory kind, size_t slab_bytes, bool separate);
+  // With `separate`, each buffer is an allocation of its own, so that sanitizers see its ends.
+  SlabPool(Device& device, Memory kind, Budget& budget, bool separate);
   ~SlabPool();
 
   // Adds a slab ahead of need.
   absl::Status Reserve(size_t bytes);
-  // The buffer holds anything.
-  absl::StatusOr<Buffer> Take(size_t bytes);
+  // The buffer holds anything. If it takes a new slab, that has at least `slab_bytes`.
+  absl::StatusOr<Buffer> Take(size_t bytes, size_t slab_bytes);
+  void FreeUnusedSlabs();
   MemoryUse use() const;
 
  private:
@@ -53,11 +72,11 @@ class SlabPool {
   // Null if no gap is large enough. Needs the mutex.
   Buffer Carve(size_t bytes);
   void Return(Slab& slab, size_t offset, size_t bytes);
-  void FreeUnusedSlabs();
+  void Free(uint8_t* data, size_t bytes);
 
   Device& device_;
   const Memory kind_;
-  const size_t slab_bytes_;
+  Budget& budget_;
   const bool separate_;
   // Guards slabs_ and use_.
   mutable std::mutex mutex_;

@@ -109,6 +109,7 @@ v1::Opening ToProto(const Request& request) {
   out.set_report_begin(request.report_begin);
   if (request.report_end) out.set_report_end(*request.report_end);
   out.set_subsample(request.subsample);
+  out.set_live_frame_rate(request.live_frame_rate);
   out.set_required_backend(ToProto(request.required_backend));
   return out;
 }
@@ -126,6 +127,7 @@ absl::StatusOr<Request> FromProto(const v1::Opening& opening) {
   if (const Size size = {opening.scale_to_width(), opening.scale_to_height()}; size != Size())
     out.scale_to = size;
   VMAFD_ASSIGN_OR_RETURN(out.scaler, ToPlain<Scaler>(opening.scaler()));
+  out.live_frame_rate = opening.live_frame_rate();
   out.first_frame = opening.first_frame();
   out.report_begin = opening.report_begin();
   if (opening.has_report_end()) out.report_end = opening.report_end();

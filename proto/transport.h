@@ -1,4 +1,4 @@
-// Settings that make gRPC carry frames faster. Neither end depends on the other having them.
+// What both ends of a gRPC connection share beside the messages.
 #pragma once
 
 #include <malloc.h>
@@ -10,7 +10,20 @@
 
 namespace vmafd {
 
-// A fixed, wide HTTP/2 window and large frames and reads.
+// The names of the headers and trailers that vmafd.proto describes.
+inline constexpr char kAuthorizationHeader[] = "authorization";
+inline constexpr char kRetryTrailer[] = "retry-after-ms";
+inline constexpr char kLastScoredTrailer[] = "last-scored-frames";
+
+// Pings a silent peer that often, and gives it as long again to answer.
+inline std::array<std::pair<const char*, int>, 4> Keepalive(int milliseconds) {
+  return {{{GRPC_ARG_KEEPALIVE_TIME_MS, milliseconds},
+           {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, milliseconds},
+           {"grpc.http2.ping_timeout_ms", milliseconds},
+           {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0}}};
+}
+
+// A fixed, wide HTTP/2 window and large frames and reads. Neither end needs the other to have them.
 inline constexpr std::array<std::pair<const char*, int>, 7> kChannelTuning = {{
     {GRPC_ARG_HTTP2_BDP_PROBE, 0},
     {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 << 20},

@@ -1,5 +1,6 @@
 #include "engine/scores/request.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/frame_ledger.h"
@@ -8,6 +9,20 @@
 #include "base/text.h"
 
 namespace vmafd {
+namespace {
+
+constexpr size_t kMaxSettings = 64;
+constexpr double kMaxFrameRate = 100000;
+
+absl::Status CheckSettings(const std::vector<FeatureRequest>& features) {
+  size_t count = 0;
+  for (const FeatureRequest& feature : features) count = std::max(count, feature.options.size());
+  if (std::max(count, features.size()) <= kMaxSettings) return absl::OkStatus();
+  return Invalid("a feature takes at most ", kMaxSettings,
+                 " options, and a model as many overrides");
+}
+
+}  // namespace
 
 const char* BackendName(Backend backend) {
   return std::array{"auto", "cpu", "cuda"}[static_cast<int>(backend)];
@@ -35,6 +50,12 @@ absl::Status Validate(const Request& request) {
   if (request.models.size() > kMaxModels || request.features.size() > kMaxFeatures) {
     return Invalid("a session takes at most ", kMaxModels, " models and ", kMaxFeatures,
                    " features");
+  }
+  VMAFD_RETURN_IF_ERROR(CheckSettings(request.features));
+  for (const ModelRequest& model : request.models)
+    VMAFD_RETURN_IF_ERROR(CheckSettings(model.overrides));
+  if (!(request.live_frame_rate >= 0 && request.live_frame_rate <= kMaxFrameRate)) {
+    return Invalid("the live frame rate must be from 0 to ", kMaxFrameRate);
   }
   if (request.models.empty() && request.features.empty()) {
     return Invalid("nothing to score: ask for a model or a feature");

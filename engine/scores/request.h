@@ -51,6 +51,8 @@ struct ModelRequest {
   bool enable_transform = false;
   // Those for metrics that the model does not use are ignored.
   std::vector<FeatureRequest> overrides;
+
+  bool operator==(const ModelRequest&) const = default;
 };
 
 struct Request {
@@ -80,6 +82,11 @@ struct Request {
 
   // The session is refused on any other back end.
   Backend required_backend = Backend::kAuto;
+  // Frames a second of a live stream, or 0 for a batch job. A live session is admitted only if the
+  // device can keep up with it, and then goes ahead of batch jobs.
+  double live_frame_rate = 0;
+
+  bool operator==(const Request&) const = default;
 };
 
 // Checks the formats, counts and ranges: all that takes no knowledge of metrics.
