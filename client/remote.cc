@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <deque>
+#include <random>
 #include <thread>
 
 #include "base/status.h"
+#include "client/credentials.h"
 #include "client/shared_link.h"
+#include "engine/scores/retry.h"
 #include "grpcpp/create_channel.h"
-#include "grpcpp/security/credentials.h"
 #include "proto/convert.h"
 #include "proto/transport.h"
 #include "vmafd/v1/vmafd.grpc.pb.h"
@@ -19,6 +21,7 @@ namespace {
 
 constexpr size_t kChunkBytes = size_t{2} << 20;
 constexpr auto kConnectTime = std::chrono::seconds(20);
+constexpr int kKeepaliveMilliseconds = 30000;
 
 struct Connection {
   std::unique_ptr<v1::ScoringService::Stub> stub;
@@ -72,10 +75,7 @@ class RemoteTransport final : public Transport {
  public:
   RemoteTransport(ScoreStream& stream, std::unique_ptr<Connection> connection,
                   IdleConnections& idle)
-      : stream_(stream),
-        connection_(std::move(connection)),
-        idle_(idle),
-        call_(connection_->stub->ScoreStream(&context_)) {}
+      : stream_(stream), connection_(std::move(connection)), idle_(idle) {}
 
   ~RemoteTransport() override {
     context_.TryCancel();
@@ -84,16 +84,16 @@ class RemoteTransport final : public Transport {
     if (reusable_) idle_.Put(std::move(connection_));
   }
 
-  absl::StatusOr<Acceptance> Open(const Request& request) {
+  absl::StatusOr<Acceptance> Open(const Request& request, const RemoteOptions& options) {
+    VMAFD_RETURN_IF_ERROR(Authorise(options, context_));
+    call_ = connection_->stub->ScoreStream(&context_);
     v1::ScoreStreamRequest message;
     *message.mutable_opening() = ToProto(request);
     if (connection_->link)
       message.mutable_opening()->set_shared_memory_token(connection_->link->token());
     v1::ScoreStreamResponse response;
     call_->Write(message);
-    if (!call_->Read(&response)) {
-      VMAFD_RETURN_IF_ERROR(FromProto(call_->Finish()));
-    }
+    if (!call_->Read(&response)) VMAFD_RETURN_IF_ERROR(Refusal());
     VMAFD_ASSIGN_OR_RETURN(acceptance_, FromProto(response.acceptance()));
     if (!Agrees(acceptance_, request))
       return absl::InternalError("the daemon's acceptance does not fit the request");
@@ -119,6 +119,17 @@ class RemoteTransport final : public Transport {
     int64_t frame;
     bool is_end;
   };
+
+  absl::Status Refusal() {
+    absl::Status status = FromProto(call_->Finish());
+    const auto& trailers = context_.GetServerTrailingMetadata();
+    const auto hint = trailers.find(kRetryTrailer);
+    int milliseconds = 0;
+    if (hint == trailers.end() ||
+        !absl::SimpleAtoi({hint->second.data(), hint->second.size()}, &milliseconds))
+      return status;
+    return WithRetryHint(status, std::chrono::milliseconds(milliseconds));
+  }
 
   absl::Status MakeRing(int64_t region) {
     const size_t bytes = acceptance_.window * acceptance_.slot_bytes;
@@ -253,37 +264,57 @@ class RemoteTransport final : public Transport {
 
 class RemoteClient final : public Client {
  public:
-  RemoteClient(std::string address, const RemoteOptions& options)
-      : address_(std::move(address)), options_(options) {}
+  RemoteClient(std::string address, RemoteOptions options)
+      : address_(std::move(address)), options_(std::move(options)) {}
 
   absl::StatusOr<std::unique_ptr<ScoreStream>> Open(const Request& request,
                                                     ScoreCallback on_scores) override {
     VMAFD_RETURN_IF_ERROR(Validate(request));
+    const auto deadline = std::chrono::steady_clock::now() + options_.retry_time;
+    while (true) {
+      absl::StatusOr<std::unique_ptr<ScoreStream>> stream = TryOpen(request, on_scores);
+      const std::optional<std::chrono::milliseconds> hint = RetryHint(stream.status());
+      if (!hint) return stream;
+      // Clients that were refused together should not come back together.
+      const auto again =
+          std::chrono::steady_clock::now() + *hint + *hint * (std::random_device()() % 100) / 100;
+      if (again > deadline) return stream;
+      std::this_thread::sleep_until(again);
+    }
+  }
+
+ private:
+  absl::StatusOr<std::unique_ptr<ScoreStream>> TryOpen(const Request& request,
+                                                       ScoreCallback on_scores) {
     std::unique_ptr<Connection> connection = idle_.Take();
     if (connection == nullptr) {
       VMAFD_ASSIGN_OR_RETURN(connection, NewConnection());
     }
     auto stream = std::make_unique<ScoreStream>(request, std::move(on_scores));
     auto transport = std::make_unique<RemoteTransport>(*stream, std::move(connection), idle_);
-    VMAFD_ASSIGN_OR_RETURN(Acceptance acceptance, transport->Open(request));
+    VMAFD_ASSIGN_OR_RETURN(Acceptance acceptance, transport->Open(request, options_));
     RemoteTransport& started = *transport;
     stream->Attach(std::move(acceptance), std::move(transport));
     started.Start();
     return stream;
   }
 
- private:
   absl::StatusOr<std::unique_ptr<Connection>> NewConnection() const {
+    VMAFD_ASSIGN_OR_RETURN(const auto credentials, ChannelCredentials(options_));
     grpc::ChannelArguments arguments;
     for (const auto& [name, value] : kChannelTuning) arguments.SetInt(name, value);
+    for (const auto& [name, value] : Keepalive(kKeepaliveMilliseconds))
+      arguments.SetInt(name, value);
+    if (!options_.server_name.empty()) arguments.SetSslTargetNameOverride(options_.server_name);
     // Else channels to one address would share a connection, and so one core at each end.
     arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     // A stream cannot be retried, so nothing needs to be kept for that.
     arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-    auto connection = std::make_unique<Connection>(v1::ScoringService::NewStub(
-        grpc::CreateCustomChannel(address_, grpc::InsecureChannelCredentials(), arguments)));
+    auto connection = std::make_unique<Connection>(
+        v1::ScoringService::NewStub(grpc::CreateCustomChannel(address_, credentials, arguments)));
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + kConnectTime);
+    VMAFD_RETURN_IF_ERROR(Authorise(options_, context));
     v1::GetCapabilitiesResponse capabilities;
     VMAFD_RETURN_IF_ERROR(
         Within("cannot reach a daemon at " + address_,

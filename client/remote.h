@@ -6,15 +6,12 @@
 
 #include "absl/status/statusor.h"
 #include "client/client.h"
+#include "client/remote_options.h"
 
 namespace vmafd {
 
-struct RemoteOptions {
-  // Write frames into the daemon's own ring where it is on this host. Else they go over gRPC.
-  bool shared_memory = true;
-};
-
 // `address` is HOST:PORT. Each open stream has a connection of its own, which the next one reuses.
+// While the daemon is full, Open waits and tries again as the daemon advises.
 std::unique_ptr<Client> Connect(const std::string& address, const RemoteOptions& options = {});
 
 }  // namespace vmafd

@@ -95,7 +95,7 @@ class Job {
           client_, OpenInProcess({request_.required_backend, command_.gpu, command_.threads,
                                   command_.model_dir, command_.quiet ? nullptr : Tell}));
     } else {
-      client_ = Connect(command_.server, {command_.shared_memory});
+      client_ = Connect(command_.server, command_.remote);
     }
     frames_.resize(request_.renditions.size());
     VMAFD_ASSIGN_OR_RETURN(stream_, client_->Open(request_, [this](const FrameScores& scores) {

@@ -1,5 +1,7 @@
 #include "server/daemon.h"
 
+#include <thread>
+
 #include "absl/strings/escaping.h"
 #include "base/limits.h"
 #include "base/status.h"
@@ -8,6 +10,7 @@
 #include "engine/fingerprint.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "prometheus/exposer.h"
@@ -19,6 +22,15 @@
 
 namespace vmafd {
 namespace {
+
+// The health service by this name stays up while the daemon drains.
+constexpr char kLiveness[] = "liveness";
+// For the device to finish with failed sessions, and their clients to be told.
+constexpr auto kFarewellTime = std::chrono::seconds(3);
+constexpr auto kTick = std::chrono::milliseconds(100);
+constexpr int kTicksBetweenReloads = 10;
+// A connection without calls is closed after this long.
+constexpr int kIdleConnectionMilliseconds = 300000;
 
 // "host:" of "host:port".
 absl::StatusOr<std::string> HostOf(const char* flag, const std::string& address) {
@@ -33,34 +45,81 @@ absl::StatusOr<std::string> HostOf(const char* flag, const std::string& address)
 
 class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackService {
  public:
-  explicit RunningDaemon(const DaemonOptions& options) : drain_time_(options.drain_time) {}
+  explicit RunningDaemon(const DaemonOptions& options)
+      : options_(options),
+        tokens_(options.access.tokens),
+        calls_(options.engine.limits.sessions, options.max_connections) {}
 
-  ~RunningDaemon() override {
-    if (server_ == nullptr) return;
-    server_->GetHealthCheckService()->Shutdown();
-    server_->Shutdown(std::chrono::system_clock::now() + drain_time_);
+  absl::Status Run() {
+    VMAFD_ASSIGN_OR_RETURN(std::string host, HostOf("--listen", options_.listen));
+    host.pop_back();
+    VMAFD_ASSIGN_OR_RETURN(const auto credentials, MakeCredentials(options_.access, host));
+    VMAFD_RETURN_IF_ERROR(tokens_.Reload());
+    VMAFD_RETURN_IF_ERROR(StartEngine());
+    VMAFD_RETURN_IF_ERROR(ServeMetrics(options_.metrics_listen));
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    VMAFD_ASSIGN_OR_RETURN(const std::string address,
+                           Serve("--listen", options_.listen, credentials, this));
+    if (!options_.health_listen.empty()) {
+      VMAFD_ASSIGN_OR_RETURN(const std::string health,
+                             Serve("--health_listen", options_.health_listen,
+                                   grpc::InsecureServerCredentials(), nullptr));
+      spdlog::info("health on {}", health);
+    }
+    warden_ = std::jthread([this](const std::stop_token& stop) { Patrol(stop); });
+    spdlog::info("listening on {}", address);
+    return absl::OkStatus();
   }
 
-  absl::Status StartEngine(const DaemonOptions& options) {
+  void Stop(std::chrono::milliseconds drain_time) override {
+    calls_.Close();
+    SetHealth(/*ready=*/false, /*alive=*/!lost_);
+    spdlog::info("stopping");
+    calls_.AwaitNone(drain_time);
+    for (const auto& call : calls_.All())
+      call->Fail(absl::UnavailableError("the daemon is stopping"));
+    calls_.AwaitNone(kFarewellTime);
+    // Lets a probe see what has happened.
+    if (lost_)
+      std::this_thread::sleep_for(
+          std::min<std::chrono::milliseconds>(options_.drain_time, std::chrono::seconds(1)));
+    // Closing the servers would wait for calls that are stuck in the driver.
+    if (lost_) return;
+    for (const auto& server : servers_) server->Shutdown(std::chrono::system_clock::now() + kTick);
+  }
+
+ private:
+  absl::Status StartEngine() {
     std::string why_cpu;
-    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Device> device, OpenDevice(options.device, &why_cpu));
+    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Device> device, OpenDevice(options_.device, &why_cpu));
+    if (options_.wrap_device) device = options_.wrap_device(std::move(device));
     if (!why_cpu.empty()) spdlog::warn("scoring on the CPU: {}", why_cpu);
     spdlog::info("vmafd {} on {} ({})", kVersion, BackendName(device->backend()), device->name());
-    metrics_ = std::make_shared<Metrics>(*device, options.on_device_lost);
-    EngineOptions engine = options.engine;
+    const bool on_cpu = device->backend() == Backend::kCpu;
+    EngineOptions engine = options_.engine;
     // Only a GPU's allocators stall other sessions.
-    if (device->backend() == Backend::kCpu)
-      engine.memory.pinned_reserve = engine.memory.device_reserve = 0;
+    if (on_cpu) engine.memory.pinned_reserve = engine.memory.device_reserve = 0;
+    if (engine.hang_time.count() == 0) engine.hang_time = std::chrono::seconds(on_cpu ? 600 : 30);
+    engine.memory.reclaim = [this] {
+      if (lender_ != nullptr) lender_->Reclaim();
+    };
+    metrics_ = std::make_shared<Metrics>(*device, engine, [this](const absl::Status& cause) {
+      lost_ = true;
+      SetHealth(/*ready=*/false, /*alive=*/false);
+      options_.on_device_lost(cause);
+    });
     VMAFD_ASSIGN_OR_RETURN(engine_, Engine::Create(std::move(device), engine, metrics_.get()));
     metrics_->Watch(*engine_);
     if (engine_->models().Versions().empty()) {
       spdlog::warn("no models are installed: run `./dev models`, or set --model_dir");
     }
-    if (options.shared_memory_bytes == 0) return absl::OkStatus();
-    socket_ = options.shared_memory_socket;
+    if (options_.shared_memory_bytes == 0) return absl::OkStatus();
+    socket_ = options_.shared_memory_socket;
     if (socket_.empty()) socket_ = "@vmafd-" + absl::BytesToHexString({RandomToken().data(), 16});
-    VMAFD_ASSIGN_OR_RETURN(lender_,
-                           RegionLender::Start(socket_, options.shared_memory_bytes, *engine_));
+    auto lender = RegionLender::Start(socket_, options_.shared_memory_bytes, *engine_);
+    VMAFD_RETURN_IF_ERROR(Within("--shared_memory_socket", lender.status()));
+    lender_ = *std::move(lender);
     return absl::OkStatus();
   }
 
@@ -72,7 +131,7 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
           host == "localhost:" ? "127.0.0.1:" + address.substr(host.size()) : address);
     } catch (const std::exception&) {
       return absl::UnavailableError(
-          absl::StrCat("cannot serve metrics on ", address,
+          absl::StrCat("--metrics_listen: cannot serve metrics on ", address,
                        ": the port is taken, or the host is not an address of this machine"));
     }
     exposer_->RegisterCollectable(metrics_);
@@ -80,41 +139,84 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     return absl::OkStatus();
   }
 
-  absl::Status ServeScores(const std::string& address) {
-    VMAFD_ASSIGN_OR_RETURN(const std::string host, HostOf("--listen", address));
-    grpc::EnableDefaultHealthCheckService(true);
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  // Health and reflection, and the service if there is one. Returns the address with its port.
+  absl::StatusOr<std::string> Serve(const char* flag, const std::string& address,
+                                    const std::shared_ptr<grpc::ServerCredentials>& credentials,
+                                    grpc::Service* service) {
+    VMAFD_ASSIGN_OR_RETURN(const std::string host, HostOf(flag, address));
     grpc::ServerBuilder builder;
     int port = 0;
-    builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(address, credentials, &port);
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-    // Else a second daemon would silently share the port.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    for (const auto& [name, value] : kChannelTuning) builder.AddChannelArgument(name, value);
-    builder.RegisterService(this);
-    server_ = builder.BuildAndStart();
-    if (server_ == nullptr) {
-      return absl::UnavailableError(absl::StrCat(
-          "cannot listen on ", address, ": the port is taken, or the host is not this machine"));
+    // Reflection takes a thread for each of its calls.
+    builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(32));
+    const std::pair<const char*, int> settings[] = {
+        // Else a second daemon would silently share the port.
+        {GRPC_ARG_ALLOW_REUSEPORT, 0},
+        {GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, 2 * options_.max_connections},
+        {GRPC_ARG_MAX_CONNECTION_IDLE_MS, kIdleConnectionMilliseconds},
+        {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, options_.timeouts.opening.count()},
+        {GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1},
+        {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000}};
+    for (const auto& [name, value] : settings) builder.AddChannelArgument(name, value);
+    for (const auto& [name, value] : Keepalive(options_.keepalive_time.count()))
+      builder.AddChannelArgument(name, value);
+    if (service != nullptr) {
+      for (const auto& [name, value] : kChannelTuning) builder.AddChannelArgument(name, value);
+      builder.RegisterService(service);
     }
-    server_->GetHealthCheckService()->SetServingStatus(v1::ScoringService::service_full_name(),
-                                                       true);
-    spdlog::info("listening on {}{}", host, port);
-    return absl::OkStatus();
+    std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+    if (server == nullptr) {
+      return absl::UnavailableError(
+          absl::StrCat(flag, ": cannot listen on ", address,
+                       ": the port is taken, or the host is not this machine"));
+    }
+    const std::lock_guard lock(servers_mutex_);
+    Report(*servers_.emplace_back(std::move(server)), !lost_, !lost_);
+    return absl::StrCat(host, port);
+  }
+
+  static void Report(grpc::Server& server, bool ready, bool alive) {
+    grpc::HealthCheckServiceInterface& health = *server.GetHealthCheckService();
+    health.SetServingStatus("", ready);
+    health.SetServingStatus(v1::ScoringService::service_full_name(), ready);
+    health.SetServingStatus(kLiveness, alive);
+  }
+
+  void SetHealth(bool ready, bool alive) {
+    const std::lock_guard lock(servers_mutex_);
+    for (const auto& server : servers_) Report(*server, ready, alive);
+  }
+
+  void Patrol(const std::stop_token& stop) {
+    absl::Status tokens;
+    for (int64_t tick = 1; !stop.stop_requested(); ++tick) {
+      std::this_thread::sleep_for(kTick);
+      for (const auto& call : calls_.All()) call->Enforce(options_.timeouts);
+      if (tick % kTicksBetweenReloads != 0) continue;
+      const absl::Status before = std::exchange(tokens, tokens_.Reload());
+      if (tokens != before && !tokens.ok()) spdlog::warn("{}", tokens.message());
+    }
   }
 
   grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* ScoreStream(
       grpc::CallbackServerContext* context) override {
-    return StartScoreReactor({*engine_, *metrics_, lender_.get(), slow_tasks_, copy_tasks_},
-                             context->peer());
+    return StartScoreReactor(
+        {*engine_, *metrics_, calls_, lender_.get(), slow_tasks_, quick_tasks_}, *context,
+        tokens_.Check(*context));
   }
 
   grpc::ServerUnaryReactor* GetCapabilities(grpc::CallbackServerContext* context,
                                             const v1::GetCapabilitiesRequest*,
                                             v1::GetCapabilitiesResponse* response) override {
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
+    if (const absl::Status verdict = tokens_.Check(*context); !verdict.ok()) {
+      metrics_->OnSessionClosed(/*opened=*/false, verdict);
+      reactor->Finish(ToProto(verdict));
+      return reactor;
+    }
     // Listing the models reads folders.
-    slow_tasks_.Post([this, response, reactor] {
+    quick_tasks_.Post([this, response, reactor] {
       response->set_version(kVersion);
       response->set_backend(ToProto(engine_->device().backend()));
       response->set_device(engine_->device().name());
@@ -131,26 +233,29 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     return reactor;
   }
 
- private:
   // Each uses only those above it.
-  const std::chrono::milliseconds drain_time_;
+  const DaemonOptions options_;
+  TokenList tokens_;
+  std::atomic<bool> lost_ = false;
   std::string socket_;
   std::shared_ptr<Metrics> metrics_;
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<RegionLender> lender_;
+  Calls calls_;
   TaskPool slow_tasks_{4};
-  TaskPool copy_tasks_{4};
+  TaskPool quick_tasks_{4};
   std::unique_ptr<prometheus::Exposer> exposer_;
-  std::unique_ptr<grpc::Server> server_;
+  // Guards the list while it grows.
+  std::mutex servers_mutex_;
+  std::vector<std::unique_ptr<grpc::Server>> servers_;
+  std::jthread warden_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonOptions& options) {
   auto daemon = std::make_unique<RunningDaemon>(options);
-  VMAFD_RETURN_IF_ERROR(daemon->StartEngine(options));
-  VMAFD_RETURN_IF_ERROR(daemon->ServeMetrics(options.metrics_listen));
-  VMAFD_RETURN_IF_ERROR(daemon->ServeScores(options.listen));
+  VMAFD_RETURN_IF_ERROR(daemon->Run());
   return daemon;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "engine/fingerprint.h"
+#include "engine/scores/retry.h"
 #include "spdlog/spdlog.h"
 
 namespace vmafd {
@@ -17,18 +18,22 @@ prometheus::Histogram::BucketBoundaries Buckets(int first_exponent, int decades)
   return bounds;
 }
 
-constexpr std::array kOutcomes = {"ok", "refused", "invalid", "cancelled", "failed"};
+constexpr std::array kOutcomes = {"ok",        "refused", "full",      "denied",
+                                  "timed_out", "invalid", "cancelled", "failed"};
 
 std::string_view OutcomeLabel(bool opened, const absl::Status& outcome) {
   if (outcome.ok()) return "ok";
   if (absl::IsCancelled(outcome) || absl::IsAborted(outcome)) return "cancelled";
-  if (!opened) return "refused";
+  if (absl::IsDeadlineExceeded(outcome)) return "timed_out";
+  if (absl::IsUnauthenticated(outcome)) return "denied";
+  if (!opened) return RetryHint(outcome) ? "full" : "refused";
   return absl::IsInvalidArgument(outcome) ? "invalid" : "failed";
 }
 
 }  // namespace
 
-Metrics::Metrics(const Device& device, std::function<void(const absl::Status&)> on_device_lost)
+Metrics::Metrics(const Device& device, const EngineOptions& options,
+                 std::function<void(const absl::Status&)> on_device_lost)
     : on_device_lost_(std::move(on_device_lost)) {
   const auto family = [this](auto builder, const char* name, const char* help) {
     return &builder.Name(std::string("vmafd_") + name).Help(help).Register(registry_);
@@ -79,6 +84,18 @@ Metrics::Metrics(const Device& device, std::function<void(const absl::Status&)> 
                          "Time from a frame's last byte to the scores that it completes.")
                   ->Add({}, Buckets(-4, 5));
   sessions_ = &gauges("sessions_active", "Sessions accepted and not yet closed.")->Add({});
+  gauges("sessions_limit", "The most sessions at a time.")->Add({}).Set(options.limits.sessions);
+  live_load_ = &gauges("live_load_ratio",
+                       "The estimated share of device, link or network, whichever is greatest, "
+                       "that live sessions need.")
+                    ->Add({});
+  gauges("live_load_limit_ratio", "The most that live sessions may need.")
+      ->Add({})
+      .Set(options.limits.live_load);
+  auto* budgets = gauges("memory_budget_bytes",
+                         "The most memory that may be reserved. Pageable memory counts as pinned.");
+  budgets->Add({{"kind", "pinned"}}).Set(static_cast<double>(options.memory.pinned_budget));
+  budgets->Add({{"kind", "device"}}).Set(static_cast<double>(options.memory.device_budget));
   auto* outcomes = counters("sessions_total", "Sessions closed, by outcome.");
   for (const char* outcome : kOutcomes) outcomes_[outcome] = &outcomes->Add({{"outcome", outcome}});
   auto* used = gauges("memory_used_bytes",
@@ -125,6 +142,7 @@ void Metrics::OnFrame(double queue_wait, double latency) {
 void Metrics::OnWarning(std::string_view text) { spdlog::warn("{}", text); }
 
 std::vector<prometheus::MetricFamily> Metrics::Collect() const {
+  live_load_->Set(engine_->live_load());
   const MemoryReport report = engine_->memory();
   auto gauge = memory_.begin();
   for (const MemoryUse& use : {report.pinned, report.pageable, report.device}) {

@@ -1,4 +1,4 @@
-// The daemon's Prometheus metrics. docs/daemon.md lists them.
+// The daemon's Prometheus metrics. docs/monitoring.md lists them.
 #pragma once
 
 #include <array>
@@ -21,9 +21,10 @@ namespace vmafd {
 // Every series exists from the start, and every label comes from a closed set. Thread-safe.
 class Metrics final : public Observer, public prometheus::Collectable {
  public:
-  Metrics(const Device& device, std::function<void(const absl::Status&)> on_device_lost);
+  Metrics(const Device& device, const EngineOptions& options,
+          std::function<void(const absl::Status&)> on_device_lost);
 
-  // The engine whose memory each scrape reads. It must be set before the first.
+  // The engine whose memory and load each scrape reads. It must be set before the first.
   void Watch(const Engine& engine) { engine_ = &engine; }
 
   void OnSessionOpened();
@@ -65,6 +66,7 @@ class Metrics final : public Observer, public prometheus::Collectable {
   prometheus::Histogram* queue_wait_;
   prometheus::Histogram* latency_;
   prometheus::Gauge* sessions_;
+  prometheus::Gauge* live_load_;
   // Pinned, pageable and device.
   std::array<MemoryGauges, 3> memory_;
 };

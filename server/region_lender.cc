@@ -106,6 +106,16 @@ RegionLender::Loan RegionLender::Lend(std::string_view token, size_t bytes) {
   return Issue(*link, region).ok() ? loan : Loan();
 }
 
+void RegionLender::Reclaim() {
+  // Declared first, since unpinning must wait until the mutex is free.
+  std::vector<Region> idle;
+  const std::lock_guard lock(mutex_);
+  for (const auto& link : links_) {
+    if (!link->token.empty() && link->region.in_use.expired())
+      idle.push_back(std::exchange(link->region, {}));
+  }
+}
+
 absl::Status RegionLender::Issue(Link& link, const Region& region) {
   const LinkMessage message{
       .token = RandomToken(), .region = region.id, .bytes = static_cast<int64_t>(region.bytes)};
@@ -130,15 +140,18 @@ absl::StatusOr<RegionLender::Region> RegionLender::MakeRegion(size_t bytes) {
   }
   const std::shared_ptr<void> charge(
       nullptr, [lent = bytes_lent_, size = region.bytes](void*) { *lent -= size; });
-  region.file = UniqueFd(memfd_create("vmafd-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  // With its pages reserved and its size sealed, no client can make a touch of it fault.
-  if (!region.file.valid() ||
-      fallocate(region.file.get(), 0, 0, static_cast<off_t>(region.bytes)) != 0 ||
-      fcntl(region.file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
-    return absl::ErrnoToStatus(errno, "making a region");
-  }
-  VMAFD_ASSIGN_OR_RETURN(const Buffer mapped, MapRegion(region.file.get(), region.bytes));
-  region.ring = engine_.Adopt(Buffer(mapped.get(), [mapped, charge](uint8_t*) {}), region.bytes);
+  const auto make = [&]() -> absl::StatusOr<Buffer> {
+    region.file = UniqueFd(memfd_create("vmafd-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    // With its pages reserved and its size sealed, no client can make a touch of it fault.
+    if (!region.file.valid() ||
+        fallocate(region.file.get(), 0, 0, static_cast<off_t>(region.bytes)) != 0 ||
+        fcntl(region.file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+      return absl::ErrnoToStatus(errno, "making a region");
+    }
+    VMAFD_ASSIGN_OR_RETURN(const Buffer mapped, MapRegion(region.file.get(), region.bytes));
+    return Buffer(mapped.get(), [mapped, charge](uint8_t*) {});
+  };
+  VMAFD_ASSIGN_OR_RETURN(region.ring, engine_.Adopt(region.bytes, make));
   return region;
 }
 

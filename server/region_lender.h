@@ -37,6 +37,8 @@ class RegionLender {
   // Spends the token, and sends the region and a new token down its link. Making a region takes
   // tens of milliseconds. The client can always fall back on chunks, so failures are only logged.
   Loan Lend(std::string_view token, size_t bytes);
+  // Takes back the regions that no session uses.
+  void Reclaim();
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string>
-
 #include "engine/engine.h"
+#include "grpcpp/server_context.h"
 #include "grpcpp/support/server_callback.h"
+#include "server/calls.h"
 #include "server/metrics.h"
 #include "server/region_lender.h"
 #include "server/task_pool.h"
@@ -15,16 +15,18 @@ namespace vmafd {
 struct StreamServices {
   Engine& engine;
   Metrics& metrics;
+  Calls& calls;
   // Null if shared memory is off.
   RegionLender* lender;
-  // Opening and releasing a session may call the driver.
+  // Opening a session may read files, grow the pools and time frames.
   TaskPool& slow_tasks;
-  // Chunks that had to wait for their slot.
-  TaskPool& copy_tasks;
+  // Chunks that had to wait for their slot, and releases.
+  TaskPool& quick_tasks;
 };
 
-// Serves one ScoreStream call. The reactor deletes itself.
+// Serves one ScoreStream call, or refuses it with `verdict`. The reactor deletes itself.
 grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* StartScoreReactor(
-    const StreamServices& services, std::string peer);
+    const StreamServices& services, grpc::CallbackServerContext& context,
+    const absl::Status& verdict);
 
 }  // namespace vmafd

@@ -154,6 +154,11 @@ absl::Status Set(Out& out, const absl::StatusOr<Value>& value) {
   return value.status();
 }
 
+// An empty one would silently turn off what the flag asks for.
+absl::Status SetName(std::string& out, const std::string& value) {
+  return value.empty() ? Invalid("must not be empty") : Set(out, value);
+}
+
 struct Flag {
   const char* name;
   char letter;
@@ -221,7 +226,31 @@ constexpr Flag kFlags[] = {
     {"server", 0, "HOST:PORT", "Score on that daemon instead of in this process.",
      [](Parsed& p, Text v) { return v.empty() ? Invalid("needs HOST:PORT") : Set(p.server, v); }},
     {"no_shared_memory", 0, nullptr, "Send frames over gRPC even to a daemon on this host.",
-     [](Parsed& p, Text) { return Set(p.shared_memory, false); }},
+     [](Parsed& p, Text) { return Set(p.remote.shared_memory, false); }},
+    {"tls", 0, nullptr, "Reach the daemon over TLS. The next four imply it.",
+     [](Parsed& p, Text) { return Set(p.remote.tls, true); }},
+    {"tls_ca", 0, "FILE", "Trust these authorities instead of the system's.",
+     [](Parsed& p, Text v) { return SetName(p.remote.ca_file, v); }},
+    {"tls_cert", 0, "FILE", "This client's certificate, for mutual TLS.",
+     [](Parsed& p, Text v) { return SetName(p.remote.cert_file, v); }},
+    {"tls_key", 0, "FILE", "Its key.",
+     [](Parsed& p, Text v) { return SetName(p.remote.key_file, v); }},
+    {"tls_name", 0, "NAME", "Expect this name in the daemon's certificate.",
+     [](Parsed& p, Text v) { return SetName(p.remote.server_name, v); }},
+    {"token_file", 0, "FILE", "Send the bearer token on its first line.",
+     [](Parsed& p, Text v) { return SetName(p.remote.token_file, v); }},
+    {"retry_seconds", 0, "N", "Keep trying this long while the daemon is full. The default is 60.",
+     [](Parsed& p, Text v) {
+       int seconds = 0;
+       VMAFD_RETURN_IF_ERROR(ReadInteger(v, 0, INT_MAX, seconds));
+       return Set(p.remote.retry_time, std::chrono::seconds(seconds));
+     }},
+    {"live", 0, "RATE", "The inputs are live, at this many frames a second.",
+     [](Parsed& p, Text v) {
+       const bool valid =
+           absl::SimpleAtod(v, &p.request.live_frame_rate) && p.request.live_frame_rate > 0;
+       return valid ? absl::OkStatus() : Invalid("must be a number above 0, not ", Quoted(v));
+     }},
     {"backend", 0, "NAME", "auto (the default), cuda or cpu. A daemon must match it.",
      [](Parsed& p, Text v) { return Set(p.request.required_backend, ParseBackend(v)); }},
     {"device", 0, "N", "Which GPU to use, without --server.",

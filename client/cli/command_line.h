@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/log_writer.h"
+#include "client/remote_options.h"
 #include "engine/scores/request.h"
 
 namespace vmafd {
@@ -36,7 +37,7 @@ struct CommandLine {
   bool quiet = false;
 
   std::string server;
-  bool shared_memory = true;
+  RemoteOptions remote;
   std::optional<int> gpu;
   int threads = 0;
   std::string model_dir;

@@ -1,0 +1,47 @@
+// Who may use the daemon: TLS, client certificates and bearer tokens, all from files that may
+// rotate.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/server_context.h"
+
+namespace vmafd {
+
+struct AccessOptions {
+  // Paths. Each may be empty.
+  std::string cert;
+  std::string key;
+  std::string client_ca;
+  std::string tokens;
+  bool insecure = false;
+};
+
+// Fails for a host beyond loopback that lacks TLS or authentication, unless that is allowed. gRPC
+// reads the files again every second.
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
+    const AccessOptions& options, const std::string& host);
+
+// Thread-safe.
+class TokenList {
+ public:
+  // With an empty path, no call needs a token.
+  explicit TokenList(std::string path) : path_(std::move(path)) {}
+
+  // If the file cannot be read, the tokens stay as they were. If it has none, that is an error too,
+  // and no token is accepted.
+  absl::Status Reload();
+  absl::Status Check(const grpc::CallbackServerContext& context) const;
+
+ private:
+  const std::string path_;
+  mutable std::mutex mutex_;
+  std::vector<std::string> tokens_;
+};
+
+}  // namespace vmafd

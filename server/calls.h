@@ -1,0 +1,56 @@
+// The ScoreStream calls that are under way.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace vmafd {
+
+struct Timeouts {
+  std::chrono::milliseconds opening;
+  // For a client to complete a frame while the daemon has none to score, or to take a message.
+  std::chrono::milliseconds idle;
+};
+
+// Thread-safe.
+class Call {
+ public:
+  virtual ~Call() = default;
+
+  // Ends the call if its client has taken too long.
+  virtual void Enforce(const Timeouts& timeouts) = 0;
+  virtual void Fail(const absl::Status& cause) = 0;
+};
+
+// Thread-safe.
+class Calls {
+ public:
+  Calls(int max_sessions, int max_connections);
+
+  // Fails past a limit, and after Close. `peer` names the call's connection.
+  absl::Status Add(const std::shared_ptr<Call>& call, const std::string& peer);
+  void Remove(Call* call, const std::string& peer);
+  std::vector<std::shared_ptr<Call>> All() const;
+
+  void Close();
+  void AwaitNone(std::chrono::milliseconds longest);
+
+ private:
+  const size_t max_calls_;
+  const size_t max_connections_;
+  // Guards all below.
+  mutable std::mutex mutex_;
+  std::condition_variable removed_;
+  std::map<std::string, std::vector<std::shared_ptr<Call>>> by_peer_;
+  size_t count_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace vmafd
