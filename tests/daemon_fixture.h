@@ -1,18 +1,67 @@
 // A running vmafd, and calls to it with stock gRPC settings and no client library.
 #pragma once
 
+#include <csignal>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <thread>
 
 #include "client/remote.h"
 #include "grpcpp/create_channel.h"
+#include "grpcpp/generic/generic_stub.h"
 #include "proto/convert.h"
+#include "proto/transport.h"
 #include "tests/support/engine_test.h"
 #include "tests/support/process.h"
+#include "tests/support/trap.h"
 #include "vmafd/v1/vmafd.grpc.pb.h"
 
 namespace vmafd::test {
+
+// One message each way.
+inline std::string CallWithBytes(const std::shared_ptr<grpc::Channel>& channel,
+                                 const std::string& method, const std::string& request) {
+  const grpc::Slice slice(request);
+  const grpc::ByteBuffer in(&slice, 1);
+  grpc::ByteBuffer out;
+  grpc::ClientContext context;
+  std::promise<grpc::Status> done;
+  grpc::GenericStub(channel).UnaryCall(&context, method, {}, &in, &out,
+                                       [&](const grpc::Status& status) { done.set_value(status); });
+  const grpc::Status status = done.get_future().get();
+  grpc::Slice bytes;
+  return status.ok() && out.DumpToSingleSlice(&bytes).ok() ? std::string(bytes.begin(), bytes.end())
+                                                           : status.error_message();
+}
+
+// "SERVING", "NOT_SERVING" or an error.
+inline std::string Health(const std::shared_ptr<grpc::Channel>& channel,
+                          const std::string& service = "") {
+  const std::string answer =
+      CallWithBytes(channel, "/grpc.health.v1.Health/Check",
+                    std::string{'\x0a', static_cast<char>(service.size())} + service);
+  return answer == "\x08\x01" ? "SERVING" : (answer == "\x08\x02" ? "NOT_SERVING" : answer);
+}
+
+// A connection of its own.
+inline std::shared_ptr<grpc::Channel> Dial(const std::string& address,
+                                           grpc::ChannelArguments arguments = {}) {
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+// Whether the condition comes true within half a minute.
+template <typename Condition>
+bool Eventually(Condition condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return true;
+}
 
 class RawCall {
  public:
@@ -82,6 +131,21 @@ class RawCall {
                   summary_->renditions[0]};
   }
 
+  // After Finish. Empty if there is none.
+  std::string Trailer(const char* name) const {
+    const auto found = context_.GetServerTrailingMetadata().find(name);
+    return found == context_.GetServerTrailingMetadata().end()
+               ? ""
+               : std::string(found->second.begin(), found->second.end());
+  }
+
+  // Waits for the daemon to end the call, without closing this side.
+  absl::StatusOr<Series> AwaitEnd() {
+    while (Read()) {
+    }
+    return Finish();
+  }
+
   std::vector<FrameScores> frames;
 
  private:
@@ -95,11 +159,58 @@ class DaemonFixture : public BackendTest {
  protected:
   void SetUp() override {
     BackendTest::SetUp();
-    if (IsSkipped() || HasFailure()) return;
+    if (!IsSkipped() && !HasFailure() && starts_daemon()) Start({"--kernel_sample_ms=0"});
+  }
+
+  // A sanitizer's finding shows in the exit status.
+  void TearDown() override {
+    if (!daemon_ || !daemon_->running() || trap_.sprung) return;
+    kill(daemon_->id(), SIGTERM);
+    stub_.reset();
+    channel_.reset();
+    EXPECT_EQ(daemon_->Wait(), 0) << daemon_->err();
+  }
+
+  virtual bool starts_daemon() const { return true; }
+
+  void Start(const Arguments& flags, const std::string& program = "server/vmafd") {
     daemon_.emplace(Arguments{"--backend", BackendName(GetParam()), "--pinned_reserve_mib=64",
-                              "--device_reserve_mib=128", "--kernel_sample_ms=0"});
-    channel_ = grpc::CreateChannel(daemon_->address(), grpc::InsecureChannelCredentials());
+                              "--device_reserve_mib=128"} +
+                        flags,
+                    program);
+    channel_ = Dial(daemon_->address());
     stub_ = v1::ScoringService::NewStub(channel_);
+  }
+
+  // On the test device, with trap_.
+  void StartFaulty(const Arguments& flags) {
+    trap_.Set(Trap::kSticky, 0);
+    Start(flags + Arguments{folder_.Path("trap")}, "tests/support/faulty_vmafd");
+  }
+
+  // Sessions close a moment after their client has gone.
+  std::map<std::string, double> ScrapeWhenIdle() {
+    for (int attempt = 0;; ++attempt) {
+      std::map<std::string, double> samples = daemon_->Scrape();
+      if (attempt == 1000 || samples.at("vmafd_sessions_active") +
+                                     samples.at("vmafd_memory_used_bytes{kind=\"pinned\"}") +
+                                     samples.at("vmafd_memory_used_bytes{kind=\"device\"}") ==
+                                 0)
+        return samples;
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  }
+
+  double Outcomes(const char* outcome) {
+    return daemon_->Scrape().at(absl::StrCat("vmafd_sessions_total{outcome=\"", outcome, "\"}"));
+  }
+
+  void ExpectNothingHeld() {
+    const std::map<std::string, double> samples = ScrapeWhenIdle();
+    for (const char* name :
+         {"vmafd_sessions_active", "vmafd_live_load_ratio",
+          "vmafd_memory_used_bytes{kind=\"pinned\"}", "vmafd_memory_used_bytes{kind=\"device\"}"})
+      EXPECT_EQ(samples.at(name), 0) << name;
   }
 
   v1::GetCapabilitiesResponse Capabilities() {
@@ -130,9 +241,21 @@ class DaemonFixture : public BackendTest {
   const Request request_ = RequestFor(inputs_);
   const v1::Opening opening_ = ToProto(request_);
   const Series expected_ = ScoreAlone(request_, inputs_)[0];
+  const TempFolder folder_;
+  Trap& trap_ = MapFile<Trap>(folder_.Write("trap", std::string(sizeof(Trap), '\0')));
   std::optional<DaemonProcess> daemon_;
   std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<v1::ScoringService::Stub> stub_;
 };
 
+// For tests that start the daemon themselves.
+class OwnDaemonFixture : public DaemonFixture {
+  bool starts_daemon() const override { return false; }
+};
+
 }  // namespace vmafd::test
+
+// For what does not depend on the device.
+#define VMAFD_ON_THE_CPU(suite)                                     \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(Backend::kCpu), \
+                           testing::PrintToStringParamName())

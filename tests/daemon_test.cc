@@ -4,7 +4,6 @@
 #include <future>
 #include <thread>
 
-#include "grpcpp/generic/generic_stub.h"
 #include "kernels/registry.h"
 #include "tests/daemon_fixture.h"
 
@@ -13,41 +12,13 @@ namespace {
 
 using testing::HasSubstr;
 
-class DaemonTest : public DaemonFixture {
- protected:
-  // One message each way, as bytes.
-  std::string Call(const std::string& method, const std::string& request) {
-    const grpc::Slice slice(request);
-    const grpc::ByteBuffer in(&slice, 1);
-    grpc::ByteBuffer out;
-    grpc::ClientContext context;
-    std::promise<grpc::Status> done;
-    grpc::GenericStub(channel_).UnaryCall(
-        &context, method, {}, &in, &out,
-        [&](const grpc::Status& status) { done.set_value(status); });
-    EXPECT_OK(FromProto(done.get_future().get()));
-    grpc::Slice bytes;
-    return out.DumpToSingleSlice(&bytes).ok() ? std::string(bytes.begin(), bytes.end()) : "";
-  }
-
-  // Sessions close a moment after their client has gone.
-  std::map<std::string, double> ScrapeWhenIdle() {
-    for (int attempt = 0;; ++attempt) {
-      std::map<std::string, double> samples = daemon_->Scrape();
-      if (attempt == 1000 || samples.at("vmafd_sessions_active") +
-                                     samples.at("vmafd_memory_used_bytes{kind=\"pinned\"}") +
-                                     samples.at("vmafd_memory_used_bytes{kind=\"device\"}") ==
-                                 0)
-        return samples;
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-  }
-};
+class DaemonTest : public DaemonFixture {};
 
 TEST_P(DaemonTest, ServesHealthReflectionAndCapabilities) {
   // Field 1 is SERVING. Field 7 lists the services.
-  EXPECT_EQ(Call("/grpc.health.v1.Health/Check", ""), "\x08\x01");
-  EXPECT_THAT(Call("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", "\x3a\x01*"),
+  EXPECT_EQ(CallWithBytes(channel_, "/grpc.health.v1.Health/Check", ""), "\x08\x01");
+  EXPECT_THAT(CallWithBytes(channel_, "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+                            "\x3a\x01*"),
               HasSubstr("vmafd.v1.ScoringService"));
   const v1::GetCapabilitiesResponse capabilities = Capabilities();
   EXPECT_EQ(capabilities.backend(), ToProto(GetParam()));
@@ -128,8 +99,7 @@ TEST_P(DaemonTest, LetsSessionsFinishWhenItIsStopped) {
   call.Open(opening_);
   SendFrames(call, 0, 10);
   kill(daemon_->id(), SIGTERM);
-  while (daemon_->err().find("stopping") == std::string::npos)
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  daemon_->AwaitLine("stopp");
   ExpectRightToTheEnd(call, 10);
   EXPECT_EQ(daemon_->Wait(), 0);
 }

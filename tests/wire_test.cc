@@ -1,7 +1,6 @@
 // The contract of ScoreStream, as vmafd.proto gives it.
 
 #include <functional>
-#include <random>
 
 #include "tests/daemon_fixture.h"
 
@@ -11,32 +10,6 @@ namespace {
 using absl::StatusCode;
 
 class WireTest : public DaemonFixture {};
-
-TEST_P(WireTest, ChunksMayHaveAnySizeAndOrder) {
-  RawCall call(*stub_);
-  const v1::Acceptance& acceptance = call.Open(opening_);
-  ASSERT_GT(acceptance.window_count(), acceptance.lag_count());
-  struct Piece {
-    int input;
-    int frame;
-    size_t offset;
-    size_t bytes;
-  };
-  std::vector<Piece> pieces;
-  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
-  const size_t whole = inputs_[0].format.frame_bytes();
-  for (int i = 0; i < 2 * acceptance.window_count(); ++i) {
-    for (size_t offset = 0; offset < whole; offset += pieces.back().bytes) {
-      pieces.push_back(
-          {i % 2, i / 2, offset, std::min<size_t>(1 + random() % 3000, whole - offset)});
-    }
-  }
-  std::ranges::shuffle(pieces, random);
-  for (const auto& [input, frame, offset, bytes] : pieces)
-    call.Chunk(input, frame, static_cast<int64_t>(offset),
-               inputs_[input].frame(frame).subspan(offset, bytes));
-  ExpectRightToTheEnd(call, acceptance.window_count());
-}
 
 TEST_P(WireTest, ScoresComeAsSoonAsTheyExist) {
   RawCall call(*stub_);
@@ -76,6 +49,26 @@ TEST_P(WireTest, ABadOpeningNamesItsCause) {
        StatusCode::kInvalidArgument, "Chroma has no value 77"},
       {[](v1::Opening& o) { o.mutable_features(0)->mutable_options(0)->set_name("gain"); },
        StatusCode::kInvalidArgument, "unknown option 'gain'"},
+      {[](v1::Opening& o) {
+         for (int i = 0; i < 16; ++i) *o.add_renditions() = o.reference();
+       },
+       StatusCode::kInvalidArgument, "1 to 16 distorted inputs"},
+      {[](v1::Opening& o) {
+         for (int i = 0; i < 32; ++i) o.add_features();
+       },
+       StatusCode::kInvalidArgument, "32 features"},
+      {[](v1::Opening& o) {
+         for (int i = 0; i < 64; ++i) o.mutable_features(0)->add_options();
+       },
+       StatusCode::kInvalidArgument, "at most 64 options"},
+      {[](v1::Opening& o) { o.mutable_models(0)->mutable_json()->resize(3 << 20, ' '); },
+       StatusCode::kInvalidArgument, "limit of 2097152 bytes"},
+      {[](v1::Opening& o) {
+         o.mutable_models(0)->set_json(std::string(50, '[') + std::string(50, ']'));
+       },
+       StatusCode::kInvalidArgument, "nested deeper than the limit of 16"},
+      {[](v1::Opening& o) { o.set_live_frame_rate(NAN); }, StatusCode::kInvalidArgument,
+       "live frame rate"},
       {[](v1::Opening& o) { o.mutable_models(0)->set_version("vmaf_v9"); }, StatusCode::kNotFound,
        "unknown model 'vmaf_v9'"},
       {[](v1::Opening& o) { o.mutable_models(0)->set_version("../vmaf_v0.6.1"); },

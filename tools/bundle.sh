@@ -8,7 +8,7 @@ export VMAFD_CUDA=${VMAFD_CUDA:-$(cuda_home)}
 : "${VMAFD_CUDA:=pinned}"
 libs=$(prefix libs)
 mapfile -t targets < <(./bazelw query 'attr(tags, gpu, tests(//...))')
-targets+=(//server:vmafd //client:vmafc //tests/bench:bench //tests:planted_overrun)
+targets+=(//server:vmafd //client:vmafc //tests/bench:bench //tests:planted_overrun //tests/support:faulty_vmafd)
 ./bazelw build --show_result=0 "${targets[@]}"
 programs=("${targets[@]/#\/\//bazel-bin/}")
 programs=("${programs[@]/://}")

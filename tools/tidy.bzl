@@ -12,6 +12,9 @@ def _tidy_impl(target, ctx):
         args = ctx.actions.args().add_all([out, "--quiet", src, "--", "-std=c++20", "-DNDEBUG"])
         args.add_all(["--target=x86_64-conda-linux-gnu", "--gcc-toolchain=" + PREFIX])
         args.add_all(["--sysroot=" + PREFIX + "/x86_64-conda-linux-gnu/sysroot", "-isystem", PREFIX + "/include"])
+
+        # One instruction set is enough: the widest, whose code has every branch.
+        args.add_all(["-march=icelake-server", "-DHWY_COMPILE_ONLY_STATIC"])
         args.add_all(cc.quote_includes, before_each = "-iquote")
         args.add_all(cc.system_includes, before_each = "-isystem")
         args.add_all(depset(transitive = [cc.defines, cc.local_defines]), format_each = "-D%s")

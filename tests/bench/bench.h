@@ -13,6 +13,7 @@ struct Settings {
   Backend backend;
   // The length of each timed stretch.
   double seconds;
+  double soak_seconds;
   // libvmaf's `vmaf`, built for the CPU and for CUDA. Either may be empty.
   std::string peer;
   std::string cuda_peer;
@@ -35,6 +36,8 @@ void BenchSampling(const Settings& settings);
 void BenchScaling(const Settings& settings);
 void BenchDaemon(const Settings& settings);
 void BenchLive(const Settings& settings);
+void BenchSoak(const Settings& settings);
+void BenchEndless(const Settings& settings);
 void BenchFiles(const Settings& settings);
 void BenchCpu(const Settings& settings);
 void BenchCpuMetrics(const Settings& settings);

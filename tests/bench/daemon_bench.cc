@@ -1,29 +1,18 @@
 // A real vmafd, and clients on its host.
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <deque>
 #include <fstream>
 
 #include "absl/strings/str_format.h"
-#include "base/unique_fd.h"
 #include "client/remote.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/load.h"
 #include "tests/support/process.h"
+#include "tests/support/trap.h"
 
 namespace vmafd::bench {
 namespace {
-
-// It stays mapped.
-Tally& MapTally(const std::string& path) {
-  const UniqueFd file(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  void* data = mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  PCHECK(data != MAP_FAILED) << path;
-  return *static_cast<Tally*>(data);
-}
 
 double PageFaults(pid_t process) {
   std::ifstream stat(absl::StrFormat("/proc/%d/stat", process));
@@ -36,7 +25,7 @@ void PrintClients(const Settings& settings, const test::DaemonProcess& daemon, b
                   int count) {
   const test::TempFolder folder;
   const std::string path = folder.Write("tally", std::string(sizeof(Tally), '\0'));
-  Tally& tally = MapTally(path);
+  Tally& tally = test::MapFile<Tally>(path);
   std::deque<test::Process> clients;
   for (int i = 0; i < count; ++i)
     clients.emplace_back(test::Arguments{"/proc/self/exe", "client", daemon.address(),
@@ -60,7 +49,7 @@ void RunClientProcess(const std::string& address, bool shared_memory,
   const Load load({k1080p}, /*copy=*/shared_memory);
   const auto client = Connect(address, {shared_memory});
   CHECK_NE(test::Must(client->Open(load.request(), nullptr))->copies_frames(), shared_memory);
-  load.Run(*client, MapTally(tally_path));
+  load.Run(*client, test::MapFile<Tally>(tally_path));
 }
 
 void BenchDaemon(const Settings& settings) {
@@ -74,7 +63,9 @@ void BenchDaemon(const Settings& settings) {
 void BenchLive(const Settings& settings) {
   const test::DaemonProcess daemon({"--backend", BackendName(settings.backend)});
   const Load busy({k2160p});
-  const Load live({k1080p}, /*copy=*/true);
+  const Load brief({k1080p}, /*copy=*/true);
+  Load live = brief;
+  live.set_live_frame_rate(60);
   const auto client = Connect(daemon.address());
   const Crowd crowd(*client, busy, 16);
 
@@ -82,7 +73,7 @@ void BenchLive(const Settings& settings) {
   std::atomic<int> short_sessions = 0;
   const std::jthread churn([&](const std::stop_token& stop) {
     for (Tally tally; !stop.stop_requested(); ++short_sessions) {
-      live.Run(*Connect(daemon.address(), {short_sessions % 2 == 0}), tally, 10);
+      brief.Run(*Connect(daemon.address(), {short_sessions % 2 == 0}), tally, 10);
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
   });
@@ -93,10 +84,14 @@ void BenchLive(const Settings& settings) {
   std::vector<double> milliseconds;
   Clock::time_point start;
   Tally tally;
+  double load = 0;
   const int64_t before = crowd.tally.pairs;
   live.Run(*client, tally, frames,
            {[&](int64_t frame) {
-              if (frame == 0) start = Clock::now();
+              if (frame == 0) {
+                load = daemon.Scrape().at("vmafd_live_load_ratio");
+                start = Clock::now();
+              }
               std::this_thread::sleep_until(start + frame * std::chrono::microseconds(16667));
             },
             [&](int64_t frame) { sent[frame] = Clock::now(); },
@@ -112,6 +107,7 @@ void BenchLive(const Settings& settings) {
   absl::PrintF(
       "From the last byte to the score: median %.1f ms, 99th percentile %.1f ms, most %.1f ms\n",
       milliseconds[frames / 2], milliseconds[(frames * 99 + 99) / 100 - 1], milliseconds.back());
+  absl::PrintF("It was admitted with a load of %.4f\n", load);
 }
 
 }  // namespace vmafd::bench

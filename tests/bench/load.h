@@ -53,6 +53,7 @@ class Load {
   Load(Size size, const Work& work) : Load({size}, {size}, false, work) {}
 
   const Request& request() const { return request_; }
+  void set_live_frame_rate(double rate) { request_.live_frame_rate = rate; }
 
   // One session, until the tally says stop or for `frames`. The hooks may be null.
   struct Hooks {

@@ -14,6 +14,7 @@
 
 ABSL_FLAG(std::string, backend, "auto", "auto, cuda or cpu.");
 ABSL_FLAG(double, seconds, 2, "The length of each timed stretch.");
+ABSL_FLAG(double, soak_seconds, 300, "The length of the soak.");
 ABSL_FLAG(std::string, peer, "", "libvmaf's vmaf, to run beside vmafc on the CPU.");
 ABSL_FLAG(std::string, cuda_peer, "",
           "libvmaf's vmaf built with CUDA, to run beside vmafc on the GPU.");
@@ -25,24 +26,29 @@ ABSL_FLAG(std::vector<std::string>, only, {},
 namespace vmafd::bench {
 namespace {
 
+// Where a benchmark runs without being named.
+enum Unasked : uint8_t { kAlways, kOnGpu, kNever };
+
 struct Benchmark {
   std::string_view name;
   void (*run)(const Settings&);
-  bool suits_cpu;
+  Unasked unasked;
 };
 
 // Those that start other programs come first, while this process has no context on the GPU.
-constexpr Benchmark kBenchmarks[] = {{"files", BenchFiles, false},
-                                     {"cpu", BenchCpu, true},
-                                     {"cpu_metrics", BenchCpuMetrics, true},
-                                     {"daemon", BenchDaemon, false},
-                                     {"live", BenchLive, false},
-                                     {"engine", BenchEngine, true},
-                                     {"kernels", BenchKernels, true},
-                                     {"metrics", BenchMetrics, true},
-                                     {"metric_kernels", BenchMetricKernels, false},
-                                     {"sampling", BenchSampling, false},
-                                     {"scaling", BenchScaling, false}};
+constexpr Benchmark kBenchmarks[] = {{"files", BenchFiles, kOnGpu},
+                                     {"cpu", BenchCpu, kAlways},
+                                     {"cpu_metrics", BenchCpuMetrics, kAlways},
+                                     {"daemon", BenchDaemon, kOnGpu},
+                                     {"live", BenchLive, kOnGpu},
+                                     {"soak", BenchSoak, kNever},
+                                     {"endless", BenchEndless, kNever},
+                                     {"engine", BenchEngine, kAlways},
+                                     {"kernels", BenchKernels, kAlways},
+                                     {"metrics", BenchMetrics, kAlways},
+                                     {"metric_kernels", BenchMetricKernels, kNever},
+                                     {"sampling", BenchSampling, kOnGpu},
+                                     {"scaling", BenchScaling, kOnGpu}};
 
 int Main(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
@@ -54,6 +60,7 @@ int Main(const std::vector<std::string>& names) {
   }
   Settings settings = {test::Must(ParseBackend(absl::GetFlag(FLAGS_backend))),
                        absl::GetFlag(FLAGS_seconds),
+                       absl::GetFlag(FLAGS_soak_seconds),
                        absl::GetFlag(FLAGS_peer),
                        absl::GetFlag(FLAGS_cuda_peer),
                        absl::GetFlag(FLAGS_fork_peer),
@@ -63,9 +70,10 @@ int Main(const std::vector<std::string>& names) {
   absl::PrintF("On %s, with %s\n", device->name(),
                test::SharedFolder().empty() ? "generated content, since $VMAFD_SHARED is not set"
                                             : "the textured pair");
-  for (const auto& [name, run, suits_cpu] : kBenchmarks) {
-    if (names.empty() ? !suits_cpu && settings.backend == Backend::kCpu
-                      : std::ranges::count(names, name) == 0)
+  for (const auto& [name, run, unasked] : kBenchmarks) {
+    if (names.empty()
+            ? unasked == kNever || (unasked == kOnGpu && settings.backend == Backend::kCpu)
+            : std::ranges::count(names, name) == 0)
       continue;
     absl::PrintF("\n== %s\n", name);
     run(settings);

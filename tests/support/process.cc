@@ -10,6 +10,7 @@
 
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "absl/strings/str_split.h"
@@ -63,6 +64,18 @@ int Process::Wait() {
   return *status_;
 }
 
+std::string Process::AwaitLine(const std::string& lead) {
+  while (running() && After(err(), lead).empty())
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  return After(err(), lead);
+}
+
+double Process::ResidentMiB() const {
+  double pages = 0;
+  std::ifstream("/proc/" + std::to_string(id_) + "/statm") >> pages >> pages;
+  return pages * getpagesize() / (1 << 20);
+}
+
 void Process::Reap(int flags) {
   int status = 0;
   if (status_ || waitpid(id_, &status, flags) != id_) return;
@@ -74,14 +87,11 @@ Outcome RunProgram(const Arguments& command) {
   return {process.Wait(), process.out(), process.err()};
 }
 
-DaemonProcess::DaemonProcess(const Arguments& flags)
-    : Process(Arguments{Program("server/vmafd"), "--listen=127.0.0.1:0",
-                        "--metrics_listen=127.0.0.1:0"} +
+DaemonProcess::DaemonProcess(const Arguments& flags, const std::string& program)
+    : Process(Arguments{Program(program), "--listen=127.0.0.1:0", "--metrics_listen=127.0.0.1:0"} +
               flags) {
-  while ((address_ = After(err(), "listening on ")).empty()) {
-    CHECK(running()) << err();
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
+  address_ = AwaitLine("listening on ");
+  CHECK(!address_.empty()) << err();
   metrics_port_ = std::stoi(After(err(), "metrics on http://127.0.0.1:"));
 }
 

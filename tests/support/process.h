@@ -24,6 +24,9 @@ class Process {
   bool running();
   // Its exit status, or 128 plus the signal that ended it.
   int Wait();
+  // The rest of the first whole line of err() in which `lead` stands. Empty if it ends without one.
+  std::string AwaitLine(const std::string& lead);
+  double ResidentMiB() const;
   std::string out() const { return folder_.Read("out"); }
   std::string err() const { return folder_.Read("err"); }
 
@@ -46,7 +49,7 @@ Outcome RunProgram(const Arguments& command);
 // vmafd on free ports of loopback. It serves once this is constructed.
 class DaemonProcess : public Process {
  public:
-  explicit DaemonProcess(const Arguments& flags);
+  explicit DaemonProcess(const Arguments& flags, const std::string& program = "server/vmafd");
 
   const std::string& address() const { return address_; }
   // The samples of /metrics, by their names with labels.

@@ -17,6 +17,20 @@ constexpr uint8_t kJunk = 0xa5;
 // Uploads from this size on are pictures, not tables.
 constexpr size_t kPictureBytes = 16384;
 
+bool Springs(const DeviceControls& controls, Trap::Kind kind) {
+  Trap* trap = controls.trap;
+  if (trap == nullptr || trap->kind != kind) return false;
+  if (trap->countdown-- == 1) return trap->sprung = true;
+  return kind == Trap::kSticky && trap->sprung;
+}
+
+absl::Status Enter(const DeviceControls& controls, bool needs_memory = false) {
+  if (Springs(controls, Trap::kSticky)) return absl::UnavailableError("a planted error");
+  return needs_memory && Springs(controls, Trap::kOutOfMemory)
+             ? absl::ResourceExhaustedError("a planted lack of memory")
+             : absl::OkStatus();
+}
+
 class TestEvent final : public Event {
  public:
   TestEvent(std::unique_ptr<Event> inner, DeviceControls& controls)
@@ -29,10 +43,12 @@ class TestEvent final : public Event {
   static Event& Inner(const Event& event) { return *static_cast<const TestEvent&>(event).inner_; }
 
   absl::Status Wait() override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
     ++controls_.host_waits;
     return inner_->Wait();
   }
   absl::StatusOr<double> SecondsSince(const Event& earlier) const override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
     return inner_->SecondsSince(Inner(earlier));
   }
 
@@ -51,6 +67,7 @@ class TestStream final : public Stream {
         uploaded_(uploaded) {}
 
   absl::Status Upload(void* device, const void* host, size_t bytes) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
     VMAFD_RETURN_IF_ERROR(Pause(*inner_, 2));
     VMAFD_RETURN_IF_ERROR(inner_->Upload(device, host, bytes));
     if (bytes < kPictureBytes) return absl::OkStatus();
@@ -61,6 +78,7 @@ class TestStream final : public Stream {
   }
 
   absl::Status Download(void* host, const void* device, size_t bytes) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
     VMAFD_RETURN_IF_ERROR(Pause(*inner_, 2));
     VMAFD_RETURN_IF_ERROR(inner_->Download(host, device, bytes));
     for (const std::span<uint8_t> slot : std::exchange(uploaded_, {}))
@@ -69,6 +87,7 @@ class TestStream final : public Stream {
   }
 
   absl::Status Fill(void* device, uint8_t value, size_t bytes) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
     Stream& stream = other_ != nullptr ? *other_ : *inner_;
     VMAFD_RETURN_IF_ERROR(Pause(stream, 2));
     return stream.Fill(device, value, bytes);
@@ -77,19 +96,34 @@ class TestStream final : public Stream {
   absl::Status Launch(const KernelCall& call) override {
     if (controls_.fail_launches) return absl::UnavailableError("a planted launch failure");
     VMAFD_RETURN_IF_ERROR(Pause(*inner_, 8));
-    if (controls_.fault != Fault::kOverrun) return inner_->Launch(call);
-    // The arguments of every kernel start with the batch.
+    VMAFD_RETURN_IF_ERROR(Enter(controls_, /*needs_memory=*/true));
+    if (controls_.trap != nullptr) {
+      const int pause =
+          Springs(controls_, Trap::kHang) ? 20'000'000 : controls_.trap->slow_microseconds.load();
+      if (pause > 0) VMAFD_RETURN_IF_ERROR(inner_->Delay(pause));
+    }
+    const bool stray = Springs(controls_, Trap::kBadAddress);
+    if (!stray && controls_.fault != Fault::kOverrun) return inner_->Launch(call);
+    // The arguments of the test model's kernels start with the batch.
     std::array<Batch, kMaxKernelArgumentBytes / sizeof(Batch) + 1> arguments;
     std::memcpy(arguments.data(), call.arguments, call.argument_bytes);
     arguments[0].rendition_offset[0] += 16;
+    if (stray) arguments[0].ring = nullptr;
     KernelCall shifted = call;
     shifted.arguments = arguments.data();
     return inner_->Launch(shifted);
   }
 
-  absl::Status Delay(int microseconds) override { return inner_->Delay(microseconds); }
-  absl::Status Record(Event& event) override { return inner_->Record(TestEvent::Inner(event)); }
+  absl::Status Delay(int microseconds) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
+    return inner_->Delay(microseconds);
+  }
+  absl::Status Record(Event& event) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
+    return inner_->Record(TestEvent::Inner(event));
+  }
   absl::Status WaitFor(const Event& event) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
     return inner_->WaitFor(TestEvent::Inner(event));
   }
   uintptr_t context() const override { return inner_->context(); }
@@ -118,6 +152,7 @@ class TestDevice final : public Device {
   int parallelism() const override { return inner_->parallelism(); }
 
   absl::StatusOr<uint8_t*> Allocate(Memory kind, size_t bytes) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_, /*needs_memory=*/true));
     if (kind == Memory::kPinned ? controls_.refuse_pinning
                                 : kind == Memory::kDevice && controls_.refuse_device_memory) {
       return absl::ResourceExhaustedError("a planted lack of memory");
@@ -133,6 +168,7 @@ class TestDevice final : public Device {
   }
 
   absl::Status Pin(uint8_t* host, size_t bytes) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_, /*needs_memory=*/true));
     return controls_.refuse_pinning ? absl::ResourceExhaustedError("a planted lack of memory")
                                     : inner_->Pin(host, bytes);
   }
@@ -148,12 +184,14 @@ class TestDevice final : public Device {
   }
 
   absl::StatusOr<std::unique_ptr<Stream>> CreateStream() override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
     auto stream = std::make_unique<TestStream>(*inner_, controls_, uploaded_);
     controls_.contexts.insert(stream->context());
     return stream;
   }
 
   absl::StatusOr<std::unique_ptr<Event>> CreateEvent(bool for_host_wait) override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
     return std::make_unique<TestEvent>(Must(inner_->CreateEvent(for_host_wait)), controls_);
   }
 

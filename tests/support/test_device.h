@@ -7,6 +7,7 @@
 #include <set>
 
 #include "engine/device/device.h"
+#include "tests/support/trap.h"
 
 namespace vmafd::test {
 
@@ -32,6 +33,7 @@ struct DeviceControls {
   bool refuse_pinning = false;
   std::atomic<bool> refuse_device_memory = false;
   std::atomic<bool> fail_launches = false;
+  Trap* trap = nullptr;
 
   // What the engine has asked for.
   std::atomic<int64_t> allocations = 0;
