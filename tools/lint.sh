@@ -6,8 +6,13 @@ cd "$root"
 tools=$(prefix lint)/bin
 buildifier=$(prefix bazel)/bin/buildifier
 
-files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
-code() { files '*.h' '*.cc' '*.cu' '*.cuh'; }
+# Tracked or new, and not deleted.
+files() {
+  git ls-files -z --cached --others --exclude-standard -- "$@" | while read -rd "" file; do
+    [[ ! -e $file ]] || printf "%s\0" "$file"
+  done
+}
+code() { files '*.h' '*.c' '*.cc' '*.cu' '*.cuh'; }
 starlark() { files '*.bazel' '*.bzl' WORKSPACE; }
 
 if [[ $1 == format ]]; then
@@ -22,4 +27,4 @@ starlark | xargs -0 "$buildifier" -mode=check -lint=warn \
   -warnings=-native-cc-binary,-native-cc-common,-native-cc-info,-native-cc-library,-native-cc-test,-native-cc-toolchain
 "$tools/buf" format --diff --exit-code proto
 "$tools/buf" lint proto
-./bazelw build //... --config=tidy --action_env=CLANG_TIDY="$tools/clang-tidy"
+./bazelw build //... --config=tidy --action_env=CLANG_TOOLS="$tools"

@@ -1,6 +1,7 @@
 """CUDA and gRPC rules."""
 
 load("@env//:defs.bzl", "CUDA_HOME", "PREFIX")
+load(":cc.bzl", "cc_library")
 
 NEEDS_CUDA = [] if CUDA_HOME else ["@platforms//:incompatible"]
 
@@ -60,7 +61,7 @@ def metric_library(name, hdrs, srcs = [], textual_hdrs = [], uses = [], deps = [
     visibility = ["//kernels:__subpackages__"]
     native.cc_library(name = "headers", hdrs = hdrs, deps = deps + ["//kernels/common"] + [u + ":headers" for u in uses], visibility = visibility)
     cuda_library(name = "cuda", src = name + "_cuda.cu", deps = [":headers", "//kernels/common:cuda"])
-    native.cc_library(
+    cc_library(
         name = name,
         srcs = srcs + [name + ".cc", name + "_cpu.cc"],
         # Highway includes the file again for each instruction set.
