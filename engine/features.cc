@@ -64,11 +64,12 @@ class Resolver {
   }
 
   absl::StatusOr<FeatureSet> Finish() && {
-    for (const bool late : {false, true}) {
+    for (const Output::Arrival arrival :
+         {Output::kFirstFrame, Output::kSecondFrame, Output::kEnd}) {
       for (const Entry& entry : entries_) {
         for (size_t i = 0; entry.logged && i < entry.outputs.size(); ++i) {
           const Output& output = entry.outputs[i];
-          if (output.late != late) continue;
+          if (output.arrival != arrival) continue;
           const std::string suffix = output.takes_suffix ? entry.instance.options.Suffix() : "";
           if (!AddColumn(output.name + suffix, entry.first_value + i).ok()) {
             return Invalid("two sets of options of ", entry.metric->name, " both log ",

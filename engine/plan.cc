@@ -89,8 +89,8 @@ class Planner {
       const Size size = group.format.size;
       if (std::min(size.width, size.height) < metric->min_side) {
         return Invalid(metric->name, " needs frames of at least ",
-                       ToString(Size{metric->min_side, metric->min_side}), ", not ",
-                       ToString(size));
+                       ToString(Size{metric->min_side, metric->min_side}), ", not ", ToString(size),
+                       "; scale the inputs up");
       }
       for (uint32_t left = group.renditions; left != 0;) {
         const Format& encoded = request_.renditions[std::countr_zero(left)];

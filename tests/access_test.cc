@@ -14,6 +14,11 @@ using testing::HasSubstr;
 
 class AccessTest : public OwnDaemonFixture {
  protected:
+  void SetUp() override {
+    VMAFD_NEED_PROGRAM("openssl");
+    OwnDaemonFixture::SetUp();
+  }
+
   // NAME.pem and NAME.key, for 127.0.0.1. Each certificate is its own authority.
   void MakeIdentity(const std::string& name) {
     const Outcome made = RunProgram({"openssl",
@@ -36,7 +41,7 @@ class AccessTest : public OwnDaemonFixture {
                                      folder_.Path(name + ".key"),
                                      "-out",
                                      folder_.Path(name + ".pem")});
-    ASSERT_EQ(made.status, 0) << "this test needs openssl: " << made.err;
+    ASSERT_EQ(made.status, 0) << made.err;
   }
 
   // At one stroke, as Kubernetes does.

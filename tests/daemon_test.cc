@@ -109,6 +109,7 @@ TEST_P(DaemonTest, AClientLearnsThatItHasGone) {
   const auto stream = Must(client->Open(request_, nullptr));
   kill(daemon_->id(), SIGKILL);
   EXPECT_TRUE(absl::IsUnavailable(stream->Wait().status()));
+  EXPECT_EQ(daemon_->Wait(), 128 + SIGKILL);
 }
 
 VMAFD_ON_EACH_BACKEND(DaemonTest);

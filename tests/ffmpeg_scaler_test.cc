@@ -46,8 +46,7 @@ class FfmpegScalerTest : public testing::TestWithParam<Case> {
 
 TEST_P(FfmpegScalerTest, IsWithin55DecibelsAndFiveHundredthsOfVmaf) {
   VMAFD_NEED_SHARED();
-  VMAFD_SKIP_UNLESS(RunProgram({"ffmpeg", "-version"}).status == 0, "CI",
-                    "ffmpeg is not installed");
+  VMAFD_NEED_PROGRAM("ffmpeg");
   const std::string clips = SharedFolder() + "/clips/seeking_";
   const std::string reference =
       Decode(clips + (GetParam().up ? "480p.mp4" : "288p.mp4"), "reference.y4m");

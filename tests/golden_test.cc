@@ -35,6 +35,15 @@ TEST_P(GoldenTest, EveryWayGivesOneDigest) {
             on_cpu);
 }
 
+TEST_P(GoldenTest, PresetsSkipsAndCompressedFilesPassToo) {
+  VMAFD_NEED_SHARED();
+  VMAFD_NEED_PROGRAM("ffmpeg");
+  const Outcome outcome =
+      RunProgram({"python3", SharedFolder() + "/golden/check", "--group", "files", "--",
+                  Program("client/vmafc"), "--backend", BackendName(GetParam())});
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+}
+
 VMAFD_ON_EACH_BACKEND(GoldenTest);
 
 }  // namespace

@@ -130,6 +130,13 @@ TEST_P(MetricsTest, SpeedCountsItsSingularFrames) {
   }
 }
 
+TEST_P(MetricsTest, ColumnsComeInTheOrderInWhichLibvmafWritesThem) {
+  EXPECT_THAT(
+      Must(Run(MakePair({{96, 64}}, 2), {{"motion"}, {"float_motion"}, {"float_psnr"}}))[0].columns,
+      testing::ElementsAre("VMAF_integer_feature_motion_sad_score", "motion2", "motion",
+                           "float_psnr", "motion3", "integer_motion2", "integer_motion3"));
+}
+
 TEST_P(MetricsTest, MotionV2IsMotionUnderOtherNames) {
   const Series series = Must(Run(MakePair({{96, 64}}, 5), {{"motion"}, {"motion_v2"}}))[0];
   EXPECT_GT(series.Column("integer_motion2")[2], 0);

@@ -4,143 +4,29 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstdlib>
+#include <deque>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "client/cli/flag_values.h"
+#include "client/cli/metric_flags.h"
 
 namespace vmafd {
 namespace {
-
-using Pair = std::pair<std::string, std::string>;
 
 // The command line so far.
 struct Parsed : CommandLine {
   std::optional<InputArgument> reference;
   std::vector<InputArgument> distorted;
-  // Whether the latest -r or -d, which --raw describes, was -r.
+  // Whether the latest -r or -d, which --raw and its kin describe, was -r.
   std::optional<bool> reference_was_last;
   std::optional<int> width;
   std::optional<int> height;
   std::optional<int> depth;
   std::optional<std::string> pixel_format;
+  int64_t gpu_mask = 0;
 };
-
-// Takes C's syntax, as libvmaf does.
-template <typename Out>
-absl::Status ReadInteger(const std::string& text, int least, int most, Out& out) {
-  char* end = nullptr;
-  const int64_t value = std::strtoll(text.c_str(), &end, 0);
-  if (text.empty() || *end != '\0' || value < least || value > most) {
-    return Invalid("must be a whole number from ", least, " to ", most, ", not ", Quoted(text));
-  }
-  out = static_cast<int>(value);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Size> ParseSize(const std::string& text) {
-  const Pair sides = absl::StrSplit(text, absl::MaxSplits('x', 1));
-  Size size;
-  if (absl::SimpleAtoi(sides.first, &size.width) && absl::SimpleAtoi(sides.second, &size.height))
-    return size;
-  return Invalid("the size must be WIDTHxHEIGHT, not ", Quoted(text));
-}
-
-absl::StatusOr<Format> RawFormat(Size size, const std::string& name, std::optional<int> depth) {
-  static constexpr struct {
-    std::string_view name;
-    Chroma chroma;
-    // Not 0 for a semi-planar format, whose name gives its depth.
-    int depth;
-  } kFormats[] = {{"420", Chroma::k420, 0},  {"422", Chroma::k422, 0},  {"444", Chroma::k444, 0},
-                  {"400", Chroma::kMono, 0}, {"nv12", Chroma::k420, 8}, {"p010", Chroma::k420, 10}};
-  for (const auto& known : kFormats) {
-    if (known.name != name) continue;
-    if (known.depth == 0 && !depth) return Invalid("raw input needs a bit depth");
-    if (known.depth != 0 && depth.value_or(known.depth) != known.depth) {
-      return Invalid(name, " has ", known.depth, " bits, not ", *depth);
-    }
-    const Format format = {size, depth.value_or(known.depth), known.chroma,
-                           known.depth == 0 ? Layout::kPlanar : Layout::kSemiPlanar};
-    VMAFD_RETURN_IF_ERROR(Validate(format));
-    return format;
-  }
-  return Invalid("the pixel format must be 420, 422, 444, 400, nv12 or p010, not ", Quoted(name));
-}
-
-absl::Status DescribeRaw(Parsed& parsed, const std::string& text) {
-  if (!parsed.reference_was_last) return Invalid("must follow the -r or -d that it describes");
-  const std::vector<std::string> parts = absl::StrSplit(text, ':');
-  if (parts.size() < 2 || parts.size() > 3)
-    return Invalid("must be as 1280x720:420:10 or 1280x720:nv12");
-  VMAFD_ASSIGN_OR_RETURN(const Size size, ParseSize(parts[0]));
-  std::optional<int> depth;
-  if (parts.size() == 3) VMAFD_RETURN_IF_ERROR(ReadInteger(parts[2], 8, 16, depth));
-  InputArgument& input = *parsed.reference_was_last ? *parsed.reference : parsed.distorted.back();
-  VMAFD_ASSIGN_OR_RETURN(input.raw, RawFormat(size, parts[1], depth));
-  return absl::OkStatus();
-}
-
-// Splits at each colon that no backslash precedes.
-std::vector<std::string> SplitSettings(const std::string& text) {
-  std::vector<std::string> parts(1);
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == ':') {
-      parts.emplace_back();
-    } else {
-      parts.back() += text[i] == '\\' && text[i + 1] == ':' ? text[++i] : text[i];
-    }
-  }
-  std::erase(parts, "");
-  return parts;
-}
-
-absl::Status AddModel(Parsed& parsed, const std::string& text) {
-  ModelRequest model{.version = ""};
-  std::string path;
-  for (const std::string& setting : SplitSettings(text)) {
-    const auto [key, value] = Pair(absl::StrSplit(setting, absl::MaxSplits('=', 1)));
-    if (key == "version") {
-      model.version = value;
-    } else if (key == "path") {
-      path = value;
-    } else if (key == "name") {
-      model.name = value;
-    } else if (key == "disable_clip" || key == "enable_transform") {
-      (key == "disable_clip" ? model.disable_clip : model.enable_transform) =
-          setting == key || value == "true";
-    } else if (const size_t dot = key.find('.'); dot != std::string::npos && setting != key) {
-      model.overrides.push_back({key.substr(0, dot), {{key.substr(dot + 1), value}}});
-    } else {
-      return Invalid("unknown key ", Quoted(key),
-                     "; the keys are version, path, name, disable_clip, enable_transform and "
-                     "FEATURE.OPTION=VALUE");
-    }
-  }
-  if (model.version.empty() && path.empty()) return Invalid("needs version=NAME or path=FILE");
-  if (model.name.empty()) return Invalid("the name is empty");
-  if (std::ranges::count(parsed.request.models, model.name, &ModelRequest::name) > 0) {
-    return Invalid("two models are named ", Quoted(model.name),
-                   "; give each a name=NAME of its own");
-  }
-  parsed.model_paths.push_back(model.version.empty() ? path : "");
-  parsed.request.models.push_back(std::move(model));
-  return absl::OkStatus();
-}
-
-absl::Status AddFeature(Parsed& parsed, const std::string& text) {
-  const auto [name, settings] = Pair(absl::StrSplit(text, absl::MaxSplits('=', 1)));
-  FeatureRequest& feature = parsed.request.features.emplace_back(name);
-  for (const std::string& setting : SplitSettings(settings)) {
-    const auto [key, value] = Pair(absl::StrSplit(setting, absl::MaxSplits('=', 1)));
-    if (value.empty()) return Invalid("the option ", Quoted(key), " needs a value");
-    feature.options.push_back({key, value});
-  }
-  return absl::OkStatus();
-}
 
 template <typename Out, typename Value>
 absl::Status Set(Out& out, const Value& value) {
@@ -159,7 +45,21 @@ absl::Status SetName(std::string& out, const std::string& value) {
   return value.empty() ? Invalid("must not be empty") : Set(out, value);
 }
 
+// For a flag that describes the latest -r or -d.
+template <typename Field, typename Value>
+absl::Status Describe(Parsed& parsed, Field InputArgument::* field, const Value& value) {
+  if (!parsed.reference_was_last) return Invalid("must follow the -r or -d that it describes");
+  return Set((*parsed.reference_was_last ? *parsed.reference : parsed.distorted.back()).*field,
+             value);
+}
+
+absl::Status SetCapped(int& out, const absl::StatusOr<int64_t>& value, int most) {
+  out = static_cast<int>(std::min<int64_t>(value.value_or(0), most));
+  return value.status();
+}
+
 struct Flag {
+  // Null for a heading of the help.
   const char* name;
   char letter;
   // Null for a switch.
@@ -170,8 +70,12 @@ struct Flag {
 
 using Text = const std::string&;
 
+constexpr Flag Heading(const char* text) { return {nullptr, 0, nullptr, text, nullptr}; }
+
 constexpr Flag kFlags[] = {
-    {"reference", 'r', "FILE", "The source: Y4M or raw video. - is standard input.",
+    Heading(
+        "Inputs: MP4, MKV and whatever else FFmpeg reads, Y4M, or raw video. - is standard input."),
+    {"reference", 'r', "FILE", "The source.",
      [](Parsed& p, Text v) {
        p.reference_was_last = true;
        return Set(p.reference, InputArgument{v});
@@ -182,24 +86,65 @@ constexpr Flag kFlags[] = {
        return Set(p.distorted.emplace_back().path, v);
      }},
     {"width", 'w', "N", "Of raw input.",
-     [](Parsed& p, Text v) { return ReadInteger(v, 1, INT_MAX, p.width); }},
+     [](Parsed& p, Text v) { return Set(p.width, ParseInteger(v, 1, INT_MAX)); }},
     {"height", 'h', "N", "Of raw input.",
-     [](Parsed& p, Text v) { return ReadInteger(v, 1, INT_MAX, p.height); }},
+     [](Parsed& p, Text v) { return Set(p.height, ParseInteger(v, 1, INT_MAX)); }},
     {"pixel_format", 'p', "NAME", "Of raw input: 420, 422, 444, 400, nv12 or p010.",
      [](Parsed& p, Text v) { return Set(p.pixel_format, v); }},
     {"bitdepth", 'b', "N", "Of raw input: 8, 10, 12 or 16.",
-     [](Parsed& p, Text v) { return ReadInteger(v, 8, 16, p.depth); }},
-    {"raw", 0, "WxH:NAME[:N]", "The four above, for the preceding -r or -d alone.", DescribeRaw},
-    {"model", 'm', "SPEC", "version=NAME or path=FILE, then :name=NAME and more.", AddModel},
-    {"feature", 0, "SPEC", "A further metric: NAME[=OPTION=VALUE[:...]].", AddFeature},
+     [](Parsed& p, Text v) { return Set(p.depth, ParseInteger(v, 8, 16)); }},
+    {"allow_network", 0, nullptr, "Let FFmpeg fetch inputs by URL.",
+     [](Parsed& p, Text) { return Set(p.allow_network, true); }},
+
+    Heading("For the -r or -d before them"),
+    {"raw", 0, "WxH:NAME[:N]", "It is raw video of this size, pixel format and depth.",
+     [](Parsed& p, Text v) { return Describe(p, &InputArgument::raw, ParseRaw(v)); }},
+    {"crop", 0, "WxH+X+Y", "Score only this part of its frames.",
+     [](Parsed& p, Text v) { return Describe(p, &InputArgument::crop, ParseCrop(v)); }},
+    {"offset", 0, "N", "This -d is N frames late. Below 0, it is early.",
+     [](Parsed& p, Text v) {
+       return p.reference_was_last == false
+                  ? Describe(p, &InputArgument::offset, ParseInteger(v, -INT_MAX, INT_MAX))
+                  : Invalid("must follow a -d");
+     }},
+    {"fps", 0, "RATE", "Its frames a second, whatever it says itself.",
+     [](Parsed& p, Text v) { return Describe(p, &InputArgument::frame_rate, ParseRate(v)); }},
+    {"bitrate", 0, "KBPS", "Its bitrate, for --html, if it is not compressed.",
+     [](Parsed& p, Text v) {
+       return Describe(p, &InputArgument::kilobits_per_second, ParseRate(v));
+     }},
+
+    Heading("What to score. The default is the model vmaf_v0.6.1."),
+    {"model", 'm', "SPEC", "version=NAME or path=FILE, then :name=NAME and more.",
+     [](Parsed& p, Text v) { return AddModel(p, v); }},
+    {"feature", 0, "SPEC", "A further metric: NAME[=OPTION=VALUE[:...]].",
+     [](Parsed& p, Text v) { return AddFeature(p, v); }},
+    {"aom_ctc", 0, "VERSION", "AOM's common test conditions, v1.0 to v7.0.",
+     [](Parsed& p, Text v) { return AddAomPreset(p, v); }},
+    {"nflx_ctc", 0, "VERSION", "Netflix's, v1.0.",
+     [](Parsed& p, Text v) { return AddNetflixPreset(p, v); }},
     {"no_prediction", 'n', nullptr, "No model scores, and no default model.",
      [](Parsed& p, Text) { return Set(p.request.no_prediction, true); }},
     {"model_scores_only", 0, nullptr, "Leave out the models' features, which is faster.",
      [](Parsed& p, Text) { return Set(p.request.model_scores_only, true); }},
-    {"frame_cnt", 0, "N", "Score the first N frames only.",
-     [](Parsed& p, Text v) { return ReadInteger(v, 0, INT_MAX, p.frame_count); }},
+    {"model_dir", 0, "FOLDER", "Where to look for models first, before $VMAFD_MODEL_DIR.",
+     [](Parsed& p, Text v) { return Set(p.model_dir, v); }},
+
+    Heading("Which frames, and how they are paired"),
+    {"frames", 0, "FIRST-[LAST]", "Score these, with the bits that they have in the whole clip.",
+     [](Parsed& p, Text v) { return Set(p.range, ParseRange(v)); }},
+    {"frame_cnt", 0, "N", "The clip ends after N frames.",
+     [](Parsed& p, Text v) { return Set(p.frame_count, ParseUnsigned(v)); }},
+    {"frame_skip_ref", 0, "N", "The clip starts N frames into the reference.",
+     [](Parsed& p, Text v) { return Set(p.reference_skip, ParseUnsigned(v)); }},
+    {"frame_skip_dist", 0, "N", "The clip starts N frames into each -d.",
+     [](Parsed& p, Text v) { return Set(p.distorted_skip, ParseUnsigned(v)); }},
     {"subsample", 0, "N", "Report every Nth frame.",
-     [](Parsed& p, Text v) { return ReadInteger(v, 0, INT_MAX, p.request.subsample); }},
+     [](Parsed& p, Text v) { return SetCapped(p.request.subsample, ParseUnsigned(v), INT_MAX); }},
+    {"find_offset", 0, "N", "Find each -d's offset, within N frames, and apply it.",
+     [](Parsed& p, Text v) { return Set(p.offset_reach, ParseInteger(v, 1, 10000)); }},
+    {"pair_by_time", 0, nullptr, "Pair each reference frame with the one shown at its time.",
+     [](Parsed& p, Text) { return Set(p.pair_by_time, true); }},
     {"scale", 0, "WxH", "Score at this size instead of the reference's.",
      [](Parsed& p, Text v) { return Set(p.request.scale_to, ParseSize(v)); }},
     {"scaler", 0, "NAME", "bicubic (the default) or lanczos.",
@@ -209,6 +154,10 @@ constexpr Flag kFlags[] = {
                   ? absl::OkStatus()
                   : Invalid("must be bicubic or lanczos, not ", Quoted(v));
      }},
+    {"match_range", 0, nullptr, "Bring each -d to the reference's range, full or limited.",
+     [](Parsed& p, Text) { return Set(p.match_range, true); }},
+
+    Heading("Results. A file named - is standard output."),
     {"output", 'o', "FILE", "Write a log: one for each -d, in order.",
      [](Parsed& p, Text v) { return Set(p.outputs.emplace_back(), v); }},
     {"xml", 0, nullptr, "The log is XML (the default).",
@@ -219,15 +168,62 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text) { return Set(p.log.format, LogFormat::kCsv); }},
     {"sub", 0, nullptr, "The log is a subtitle file.",
      [](Parsed& p, Text) { return Set(p.log.format, LogFormat::kSub); }},
+    {"html", 0, "FILE", "Write a page with charts, warnings and the worst frames.",
+     [](Parsed& p, Text v) { return SetName(p.reporting.html, v); }},
+    {"lines", 0, "FILE", "Write a line of JSON for each frame, as soon as it is scored.",
+     [](Parsed& p, Text v) { return SetName(p.reporting.lines, v); }},
+    {"window", 0, "N", "Among those lines, pool every N frames.",
+     [](Parsed& p, Text v) { return Set(p.reporting.window, ParseInteger(v, 1, 1000000)); }},
+    {"stats", 0, nullptr, "Print the median, deviation, extremes and percentiles too.",
+     [](Parsed& p, Text) { return Set(p.reporting.prints_statistics, true); }},
+    {"percentiles", 0, "P,P...", "Which percentiles. The default is 1,5.",
+     [](Parsed& p, Text v) {
+       p.reporting.prints_statistics = true;
+       return Set(p.reporting.percentiles, ParsePercentiles(v));
+     }},
+    {"pool", 0, "FIRST-[LAST]", "Statistics of these frames too. It may be repeated.",
+     [](Parsed& p, Text v) {
+       p.reporting.prints_statistics = true;
+       return Set(p.reporting.ranges.emplace_back(), ParseRange(v));
+     }},
+    {"worst", 0, "N", "List the N worst frames, with their times.",
+     [](Parsed& p, Text v) { return Set(p.reporting.worst, ParseInteger(v, 1, 1000)); }},
+    {"worst_by", 0, "NAME", "Rank them by this score instead of the first model's.",
+     [](Parsed& p, Text v) { return SetName(p.reporting.worst_by, v); }},
+    {"worst_dir", 0, "FOLDER", "Write both pictures of each there, as PNG.",
+     [](Parsed& p, Text v) { return SetName(p.reporting.worst_folder, v); }},
     {"precision", 0, "N|max", "Significant digits of scores. max is 17, which is exact.",
-     [](Parsed& p, Text v) { return ReadInteger(v == "max" ? "17" : v, 1, 17, p.log.digits); }},
-    {"quiet", 'q', nullptr, "Print no notices, and with -o no scores.",
+     [](Parsed& p, Text v) {
+       return Set(p.log.digits, ParseInteger(v == "max" ? "17" : v, 1, 17));
+     }},
+    {"strict", 0, nullptr, "Any warning makes the exit status 2.",
+     [](Parsed& p, Text) { return Set(p.strict, true); }},
+    {"quiet", 'q', nullptr, "Print no progress or notes, and with -o no scores.",
      [](Parsed& p, Text) { return Set(p.quiet, true); }},
-    {"server", 0, "HOST:PORT", "Score on that daemon instead of in this process.",
-     [](Parsed& p, Text v) { return v.empty() ? Invalid("needs HOST:PORT") : Set(p.server, v); }},
+
+    Heading("Where to score. The default is this process, on the GPU if there is one."),
+    {"backend", 0, "NAME", "auto, cuda or cpu. A daemon must match it.",
+     [](Parsed& p, Text v) { return Set(p.request.required_backend, ParseBackend(v)); }},
+    {"device", 0, "N", "Which GPU to use, without --server.",
+     [](Parsed& p, Text v) { return Set(p.gpu, ParseInteger(v, 0, INT_MAX)); }},
+    {"threads", 0, "N", "CPU threads, without --server. The default is all cores.",
+     [](Parsed& p, Text v) { return SetCapped(p.threads, ParseUnsigned(v), 256); }},
+    {"gpumask", 0, "BITS", "Anything but 0 keeps this process off the GPU.",
+     [](Parsed& p, Text v) { return Set(p.gpu_mask, ParseUnsigned(v)); }},
+    {"cpumask", 0, "BITS", "Ignored: every instruction set gives the same bits.",
+     [](Parsed&, Text v) { return ParseUnsigned(v).status(); }},
+    {"server", 0, "HOST:PORT", "Score on that daemon.",
+     [](Parsed& p, Text v) { return SetName(p.server, v); }},
     {"no_shared_memory", 0, nullptr, "Send frames over gRPC even to a daemon on this host.",
      [](Parsed& p, Text) { return Set(p.remote.shared_memory, false); }},
-    {"tls", 0, nullptr, "Reach the daemon over TLS. The next four imply it.",
+    {"live", 0, "RATE", "Have the daemon reserve room for this many frames a second.",
+     [](Parsed& p, Text v) { return Set(p.request.live_frame_rate, ParseRate(v)); }},
+    {"retry_seconds", 0, "N", "Keep trying this long while it is full. The default is 60.",
+     [](Parsed& p, Text v) {
+       VMAFD_ASSIGN_OR_RETURN(const int seconds, ParseInteger(v, 0, INT_MAX));
+       return Set(p.remote.retry_time, std::chrono::seconds(seconds));
+     }},
+    {"tls", 0, nullptr, "Reach it over TLS. The next four imply this.",
      [](Parsed& p, Text) { return Set(p.remote.tls, true); }},
     {"tls_ca", 0, "FILE", "Trust these authorities instead of the system's.",
      [](Parsed& p, Text v) { return SetName(p.remote.ca_file, v); }},
@@ -239,44 +235,70 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text v) { return SetName(p.remote.server_name, v); }},
     {"token_file", 0, "FILE", "Send the bearer token on its first line.",
      [](Parsed& p, Text v) { return SetName(p.remote.token_file, v); }},
-    {"retry_seconds", 0, "N", "Keep trying this long while the daemon is full. The default is 60.",
-     [](Parsed& p, Text v) {
-       int seconds = 0;
-       VMAFD_RETURN_IF_ERROR(ReadInteger(v, 0, INT_MAX, seconds));
-       return Set(p.remote.retry_time, std::chrono::seconds(seconds));
-     }},
-    {"live", 0, "RATE", "The inputs are live, at this many frames a second.",
-     [](Parsed& p, Text v) {
-       const bool valid =
-           absl::SimpleAtod(v, &p.request.live_frame_rate) && p.request.live_frame_rate > 0;
-       return valid ? absl::OkStatus() : Invalid("must be a number above 0, not ", Quoted(v));
-     }},
-    {"backend", 0, "NAME", "auto (the default), cuda or cpu. A daemon must match it.",
-     [](Parsed& p, Text v) { return Set(p.request.required_backend, ParseBackend(v)); }},
-    {"device", 0, "N", "Which GPU to use, without --server.",
-     [](Parsed& p, Text v) { return ReadInteger(v, 0, INT_MAX, p.gpu); }},
-    {"threads", 0, "N", "CPU threads, without --server. The default is all cores.",
-     [](Parsed& p, Text v) { return ReadInteger(v, 0, INT_MAX, p.threads); }},
-    {"model_dir", 0, "FOLDER", "Where to look for models first, before $VMAFD_MODEL_DIR.",
-     [](Parsed& p, Text v) { return Set(p.model_dir, v); }},
+
+    Heading("Other"),
     {"version", 'v', nullptr, "Print the version.",
      [](Parsed& p, Text) { return Set(p.action, CommandLine::kVersion); }},
     {"help", 0, nullptr, "Print this.",
      [](Parsed& p, Text) { return Set(p.action, CommandLine::kHelp); }},
 };
 
+// A prefix that names one of these alone among them keeps its meaning, whatever flags we add.
+constexpr std::string_view kLibvmafFlags[] = {"reference",
+                                              "distorted",
+                                              "width",
+                                              "height",
+                                              "pixel_format",
+                                              "bitdepth",
+                                              "model",
+                                              "output",
+                                              "xml",
+                                              "json",
+                                              "csv",
+                                              "sub",
+                                              "threads",
+                                              "feature",
+                                              "subsample",
+                                              "cpumask",
+                                              "gpumask",
+                                              "aom_ctc",
+                                              "nflx_ctc",
+                                              "frame_cnt",
+                                              "frame_skip_ref",
+                                              "frame_skip_dist",
+                                              "no_prediction",
+                                              "version",
+                                              "quiet"};
+
+std::vector<std::string> Spellings(const Flag& flag) {
+  std::vector<std::string> spellings = {flag.name};
+  if (std::ranges::count(kLibvmafFlags, flag.name) == 0) return spellings;
+  for (std::string prefix = flag.name; prefix.pop_back(), !prefix.empty();) {
+    if (std::ranges::count_if(kLibvmafFlags,
+                              [&](std::string_view name) { return name.starts_with(prefix); }) == 1)
+      spellings.push_back(prefix);
+  }
+  return spellings;
+}
+
 int CodeOf(const Flag& flag) {
   return flag.letter != 0 ? flag.letter : 256 + static_cast<int>(&flag - kFlags);
 }
 
 absl::Status ReadFlags(std::vector<std::string> arguments, Parsed& parsed) {
-  std::string letters = ":";
+  // libvmaf takes -c and its value, and does nothing with them.
+  std::string letters = ":c:";
+  std::deque<std::string> names;
   std::vector<option> options;
   for (const Flag& flag : kFlags) {
+    if (flag.name == nullptr) continue;
     if (flag.letter != 0)
       absl::StrAppend(&letters, std::string(1, flag.letter), flag.value != nullptr ? ":" : "");
-    options.push_back({flag.name, flag.value != nullptr ? required_argument : no_argument, nullptr,
-                       CodeOf(flag)});
+    for (const std::string& name : Spellings(flag)) {
+      options.push_back({names.emplace_back(name).c_str(),
+                         flag.value != nullptr ? required_argument : no_argument, nullptr,
+                         CodeOf(flag)});
+    }
   }
   options.emplace_back();
   arguments.insert(arguments.begin(), "vmafc");
@@ -288,6 +310,7 @@ absl::Status ReadFlags(std::vector<std::string> arguments, Parsed& parsed) {
   optind = 0;
   for (int code;
        (code = getopt_long(argc, argv.data(), letters.c_str(), options.data(), nullptr)) != -1;) {
+    if (code == 'c') continue;
     const Flag* flag = std::ranges::find(kFlags, code, CodeOf);
     if (flag == std::end(kFlags)) {
       const bool letter =
@@ -324,13 +347,7 @@ absl::Status GatherInputs(Parsed& parsed) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& arguments) {
-  Parsed parsed;
-  VMAFD_RETURN_IF_ERROR(ReadFlags(arguments, parsed));
-  if (parsed.action != CommandLine::kScore) return CommandLine{parsed.action};
-  VMAFD_RETURN_IF_ERROR(GatherInputs(parsed));
+absl::Status CheckOutputs(Parsed& parsed) {
   // As in libvmaf, the last of several -o wins where there is one log to write.
   if (parsed.distorted.size() == 1 && parsed.outputs.size() > 1)
     parsed.outputs = {parsed.outputs.back()};
@@ -338,36 +355,76 @@ absl::StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& arg
     return Invalid("give one -o for each -d: there are ", parsed.outputs.size(), " and ",
                    parsed.distorted.size());
   }
-  for (const std::string& output : parsed.outputs) {
-    if (std::ranges::count(parsed.outputs, output) > 1)
-      return Invalid("two logs would go to ", Quoted(output));
+  const std::vector<std::string> files = parsed.OutputFiles();
+  for (const std::string& file : files) {
+    if (std::ranges::count(files, file) > 1) return Invalid("two logs would go to ", Quoted(file));
   }
+  Reporting& reporting = parsed.reporting;
+  if (reporting.window > 0 && reporting.lines.empty()) return Invalid("--window needs --lines");
+  if (reporting.worst == 0 &&
+      !(reporting.worst_folder.empty() && reporting.worst_by.empty() && reporting.html.empty()))
+    reporting.worst = 3;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<std::string> CommandLine::OutputFiles() const {
+  std::vector<std::string> files = outputs;
+  for (const std::string& file : {reporting.html, reporting.lines}) {
+    if (!file.empty()) files.push_back(file);
+  }
+  return files;
+}
+
+absl::StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& arguments) {
+  Parsed parsed;
+  VMAFD_RETURN_IF_ERROR(ReadFlags(arguments, parsed));
+  if (parsed.action != CommandLine::kScore) return CommandLine{parsed.action};
+  VMAFD_RETURN_IF_ERROR(GatherInputs(parsed));
+  VMAFD_RETURN_IF_ERROR(CheckOutputs(parsed));
   if (!parsed.server.empty() && parsed.gpu)
     return Invalid("--device does not apply with --server: the daemon has chosen its GPU");
+  if (parsed.pair_by_time && (parsed.offset_reach > 0 || parsed.range))
+    return Invalid("--pair_by_time goes with neither --find_offset nor --frames");
+  if (parsed.range && parsed.frame_count > 0 && parsed.range->begin >= parsed.frame_count)
+    return Invalid("--frames starts after --frame_cnt has ended the clip");
   Request& request = parsed.request;
   request.subsample = std::max(request.subsample, 1);
+  if (parsed.gpu_mask != 0 && parsed.server.empty() && !parsed.gpu &&
+      request.required_backend == Backend::kAuto)
+    request.required_backend = Backend::kCpu;
   if (request.models.empty() && !request.no_prediction) {
     request.models.emplace_back();
     parsed.model_paths.emplace_back();
   }
+  VMAFD_RETURN_IF_ERROR(NameModels(parsed));
   return static_cast<CommandLine&&>(parsed);
 }
 
 std::string HelpText() {
-  std::string text = "Usage: vmafc -r REFERENCE -d DISTORTED [flags]\n\n";
+  std::string text = R"(Usage: vmafc -r REFERENCE -d DISTORTED [flags]
+
+Examples:
+  vmafc -r source.mp4 -d encode.mp4
+  vmafc -r source.mp4 -d encode.mp4 --feature psnr --feature ssimulacra2 --json -o scores.json
+  vmafc -r source.mov -d 1080p.mp4 -d 720p.mp4 -d 360p.mp4 --html ladder.html
+  vmafc -r source.mp4 -d encode.mkv --stats --worst 5 --worst_dir worst
+  vmafc -r source.yuv -d encode.yuv -w 1920 -h 1080 -p 420 -b 10 -m version=vmaf_v1.0.16_3d0h
+  vmafc -r source.mp4 -d encode.mp4 --frames 500-999 --server 127.0.0.1:50051
+  vmafc -r source.fifo -d - --lines - --window 60
+)";
   for (const Flag& flag : kFlags) {
+    if (flag.name == nullptr) {
+      absl::StrAppend(&text, "\n", flag.help, "\n");
+      continue;
+    }
     const std::string spelling =
         absl::StrCat(flag.letter != 0 ? std::string{'-', flag.letter, ','} : "   ", " --",
                      flag.name, " ", flag.value != nullptr ? flag.value : "");
     absl::StrAppendFormat(&text, "  %-26s %s\n", spelling, flag.help);
   }
-  return text + R"(
-Examples:
-  vmafc -r source.y4m -d encode.y4m
-  vmafc -r source.y4m -d encode.y4m --feature psnr --json -o scores.json --server 127.0.0.1:50051
-  vmafc -r source.yuv -d encode.yuv -w 1920 -h 1080 -p 420 -b 10 -m version=vmaf_v0.6.1neg
-  vmafc -r source.y4m -d 1080p.y4m -d 720p.y4m --json -o 1080p.json -o 720p.json
-)";
+  return text;
 }
 
 }  // namespace vmafd

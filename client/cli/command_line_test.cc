@@ -39,6 +39,36 @@ TEST(CommandLineTest, RawFlagsDescribeEveryInputWithoutItsOwn) {
   EXPECT_EQ(command.inputs[2].raw, (Format{{32, 24}, 8, Chroma::k420, Layout::kSemiPlanar}));
 }
 
+TEST(CommandLineTest, TakesLibvmafsSpellings) {
+  ASSERT_OK_AND_ASSIGN(const CommandLine command,
+                       Parse("--re x --ou=y --j --th 0x10 --frame_c -1 --cpumask -1 --g 1 -c 3 -qn "
+                             "--feature null --feature vif_cuda"));
+  EXPECT_EQ(command.inputs[0].path, "x");
+  EXPECT_THAT(command.outputs, ElementsAre("y"));
+  EXPECT_EQ(command.log.format, LogFormat::kJson);
+  EXPECT_EQ(command.threads, 16);
+  EXPECT_EQ(command.frame_count, 0xffffffff);
+  EXPECT_EQ(command.request.required_backend, Backend::kCpu);
+  EXPECT_THAT(command.request.features, ElementsAre(FeatureRequest{"vif"}));
+}
+
+TEST(CommandLineTest, PresetsAndUnnamedModelsGetTheirNames) {
+  const auto names = [](const std::string& flags) {
+    const Request request = Parse(flags)->request;
+    std::string all;
+    for (const ModelRequest& model : request.models) all += model.name + " ";
+    for (const FeatureRequest& feature : request.features)
+      all += feature.name + std::string(feature.options.size(), '+') + " ";
+    return all;
+  };
+  EXPECT_EQ(names("-m version=a -m version=b -m path=c/d.json"), "vmaf b d ");
+  EXPECT_EQ(names("-m version=a --nflx_ctc v1.0"), "a vmaf vmaf_neg psnr++ float_ssim++ cambi ");
+  EXPECT_EQ(names("--aom_ctc v2.0"),
+            "vmaf vmaf_neg psnr+++ ciede float_ssim++ float_ms_ssim++ psnr_hvs ");
+  EXPECT_EQ(names("--aom_ctc v7.0"),
+            "vmaf vmaf_neg psnr+++ ciede float_ssim+++ float_ms_ssim++ psnr_hvs cambi ");
+}
+
 TEST(CommandLineTest, AnErrorNamesTheFlag) {
   const std::pair<const char*, const char*> cases[] = {
       {"--threads x", "--threads"},
@@ -51,7 +81,16 @@ TEST(CommandLineTest, AnErrorNamesTheFlag) {
       {"-d c -o x", "one -o for each -d"},
       {"-d c -o x -o x", "two logs"},
       {"-m name=x", "version=NAME or path=FILE"},
-      {"-m version=a -m version=b", "two models are named"},
+      {"-m version=a:name=x -m version=b:name=x", "two models are named"},
+      {"--aom_ctc proposed", "v1.0 to v7.0"},
+      {"--cpumask all", "--cpumask"},
+      {"--frames 9-3", "FIRST-LAST"},
+      {"--crop 4x4", "LEFT+TOP"},
+      {"-r c --offset 1", "must follow a -d"},
+      {"--percentiles 1,101", "from 0 to 100"},
+      {"--window 5", "needs --lines"},
+      {"--html x --lines x", "two logs"},
+      {"--fps 0", "above 0"},
       {"--backend gpu", "auto, cuda or cpu"},
       {"--precision 18", "from 1 to 17"},
       {"--scale 720", "WIDTHxHEIGHT"},

@@ -49,19 +49,24 @@ absl::Status ModelStore::CheckFolder(const std::string& folder) {
 
 absl::StatusOr<Model> ModelStore::Load(const ModelRequest& request) const {
   if (!request.json.empty()) return ParseModel(request.json);
-  if (IsPlainName(request.version)) {
+  VMAFD_ASSIGN_OR_RETURN(const std::string text, Text(request.version));
+  return ParseModel(text);
+}
+
+absl::StatusOr<std::string> ModelStore::Text(const std::string& version) const {
+  if (IsPlainName(version)) {
     for (const std::string& folder : folders_) {
-      const absl::StatusOr<std::string> text =
-          ReadFile(absl::StrCat(folder, "/", request.version, ".json"), kMaxModelBytes);
-      if (text.ok()) return ParseModel(*text);
-      if (!absl::IsNotFound(text.status())) return text.status();
+      absl::StatusOr<std::string> text =
+          ReadFile(absl::StrCat(folder, "/", version, ".json"), kMaxModelBytes);
+      if (!absl::IsNotFound(text.status())) return text;
     }
   }
   const std::vector<std::string> versions = Versions();
   return absl::NotFoundError(absl::StrCat(
-      "unknown model ", Quoted(request.version), "; ",
-      versions.empty() ? "no models are installed: run `./dev models`, or set --model_dir"
-                       : "the models are: " + absl::StrJoin(versions, ", ")));
+      "unknown model ", Quoted(version), "; ",
+      versions.empty()
+          ? "no models are installed: run `./dev models` or vmafd-models, or set $VMAFD_MODEL_DIR"
+          : "the models are: " + absl::StrJoin(versions, ", ")));
 }
 
 std::vector<std::string> ModelStore::Versions() const {

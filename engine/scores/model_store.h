@@ -22,6 +22,7 @@ class ModelStore {
 
   // Parses the request's text, or else reads the file of its version.
   absl::StatusOr<Model> Load(const ModelRequest& request) const;
+  absl::StatusOr<std::string> Text(const std::string& version) const;
   // The versions that have a file, sorted.
   std::vector<std::string> Versions() const;
 

@@ -142,7 +142,7 @@ class Plan final : public MetricPlan {
     const auto [width, height] = variant.size;
     if (std::max(width, height) < kLeastLongSide)
       return Invalid("it needs a width or height of at least ", kLeastLongSide, ", not ",
-                     ToString(variant.size));
+                     ToString(variant.size), "; scale the inputs up");
     const int window = window_size * (width + height) / 6000;
     variant.window = (variant.halved ? (window + 1) / 2 : window) | 1;
     if (variant.window / 2 > kMaxRadius) {

@@ -24,8 +24,8 @@ struct Output {
   std::string name;
   // The name in model files, where it is another.
   std::string model_name;
-  // libvmaf writes it at the end of the stream, so logs list it after the other features.
-  bool late = false;
+  // When libvmaf first writes it, which is the order of the logs.
+  enum Arrival : uint8_t { kFirstFrame, kSecondFrame, kEnd } arrival = kFirstFrame;
   bool takes_suffix = true;
 };
 

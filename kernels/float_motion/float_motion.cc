@@ -28,7 +28,8 @@ constexpr OptionSpec kOptions[] = {
 std::vector<Output> Outputs(const Options& options, const Format&) {
   std::vector<Output> outputs = {
       {"motion2", "VMAF_feature_motion2_score"},
-      {"motion3", "VMAF_feature_motion3_score", /*late=*/!options.Bool("motion_force_zero")}};
+      {"motion3", "VMAF_feature_motion3_score",
+       options.Bool("motion_force_zero") ? Output::kFirstFrame : Output::kSecondFrame}};
   if (options.Bool("debug")) outputs.push_back({"motion", "VMAF_feature_motion_score"});
   return outputs;
 }

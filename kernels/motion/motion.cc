@@ -23,8 +23,8 @@ constexpr OptionSpec kOptions[] = {
 std::vector<Output> Outputs(const Options& options, const Format&) {
   std::vector<Output> outputs = {
       {"VMAF_integer_feature_motion_sad_score"},
-      {"integer_motion2", "VMAF_integer_feature_motion2_score", /*late=*/true},
-      {"integer_motion3", "VMAF_integer_feature_motion3_score", /*late=*/true}};
+      {"integer_motion2", "VMAF_integer_feature_motion2_score", Output::kEnd},
+      {"integer_motion3", "VMAF_integer_feature_motion3_score", Output::kEnd}};
   if (options.Bool("debug")) {
     outputs.push_back({"integer_motion", "VMAF_integer_feature_motion_score"});
   }
@@ -33,8 +33,8 @@ std::vector<Output> Outputs(const Options& options, const Format&) {
 
 std::vector<Output> V2Outputs(const Options&, const Format&) {
   return {{"VMAF_integer_feature_motion_v2_sad_score"},
-          {"VMAF_integer_feature_motion2_v2_score", "", /*late=*/true},
-          {"VMAF_integer_feature_motion3_v2_score", "", /*late=*/true}};
+          {"VMAF_integer_feature_motion2_v2_score", "", Output::kEnd},
+          {"VMAF_integer_feature_motion3_v2_score", "", Output::kEnd}};
 }
 
 // One instance's way from sums to scores.

@@ -74,7 +74,7 @@ class Plan final : public MetricPlan {
     if (arguments_.blocks(1) > 0) return absl::OkStatus();
     return Invalid("it needs frames of at least ",
                    ToString(Size{kSide << format_.shift_x(1), kSide << format_.shift_y(1)}),
-                   ", not ", ToString(format_.size));
+                   ", not ", ToString(format_.size), "; scale the inputs up");
   }
 
   void Enqueue(Launcher& launcher) const override {

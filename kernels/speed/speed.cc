@@ -154,7 +154,7 @@ class Plan final : public MetricPlan {
       return Invalid(
           "it needs frames of at least ",
           ToString(Size{least << format_.shift_x(plane), least << format_.shift_y(plane)}),
-          ", not ", ToString(format_.size));
+          ", not ", ToString(format_.size), "; scale the inputs up");
     }
     VMAFD_RETURN_IF_ERROR(Within("after the prescale", Validate(Format{pass.size})));
     if (pass.patches().area() <= kOrder) {

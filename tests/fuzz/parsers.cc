@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_split.h"
 #include "client/cli/command_line.h"
-#include "client/cli/video_reader.h"
+#include "client/cli/input/video_reader.h"
 #include "engine/plan.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/environment.h"
@@ -35,6 +35,8 @@ bool FuzzOptions(std::string_view input) {
 }
 
 bool FuzzY4m(std::string_view input) {
+  // What FFmpeg would decode is not ours to fuzz.
+  setenv("VMAFD_FFMPEG_DIR", "/nonexistent", /*replace=*/1);
   const UniqueFd file(memfd_create("y4m", MFD_CLOEXEC));
   PCHECK(write(file.get(), input.data(), input.size()) == std::ssize(input));
   VideoReader reader =

@@ -66,3 +66,7 @@ inline Arguments operator+(Arguments a, const Arguments& b) {
 }
 
 }  // namespace vmafd::test
+
+#define VMAFD_NEED_PROGRAM(name)                                                             \
+  VMAFD_SKIP_UNLESS(::vmafd::test::RunProgram({"sh", "-c", "command -v " name}).status == 0, \
+                    "VMAFD_REQUIRE_TOOLS", name " is not installed")

@@ -1,7 +1,8 @@
-#include "client/cli/log_writer.h"
+#include "client/cli/output/log_writer.h"
 
 #include <cmath>
 
+#include "client/cli/output/markup.h"
 #include "gmock/gmock.h"
 #include "nlohmann/json.hpp"
 
@@ -11,13 +12,14 @@ namespace {
 using testing::HasSubstr;
 
 std::string Formatted(LogFormat format, int digits = 0) {
-  const Acceptance acceptance = {
-      .renditions = {{.scored_format = {{64, 48}},
-                      .columns = {"a\"<", "b"},
-                      .aggregates = {{"apsnr_y", 255}, {"odd_frames"}}}}};
+  const RenditionTerms terms = {.scored_format = {{64, 48}},
+                                .columns = {"a\"<", "b"},
+                                .aggregates = {{"apsnr_y", 255}, {"odd_frames"}}};
   const std::vector<FrameScores> frames = {{0, 4, {0.1, NAN}}};
   const RenditionSummary summary = {1, {{1, 2, 3, 4}, {5, 6, 7, 8}}, {40, 3}};
-  return FormatLog({acceptance, 0, frames, summary, {"line\nbreak"}, 30}, {format, digits});
+  return FormatLog(
+      {terms, frames, summary, {{"complete", true}, {"warnings", {"line\nbreak<\xff"}}}, 30},
+      {format, digits});
 }
 
 TEST(LogWriterTest, JsonParsesWhateverTheNamesAndValues) {
@@ -27,8 +29,7 @@ TEST(LogWriterTest, JsonParsesWhateverTheNamesAndValues) {
   EXPECT_TRUE(log["frames"][0]["metrics"]["b"].is_null());
   EXPECT_EQ(log["pooled_metrics"]["b"]["harmonic_mean"], 8);
   EXPECT_EQ(log["aggregate_metrics"], nlohmann::json({{"apsnr_y", 40}}));
-  EXPECT_EQ(log["vmafd"]["counts"], nlohmann::json({{"odd_frames", 3}}));
-  EXPECT_EQ(log["vmafd"]["warnings"][0], "line\nbreak");
+  EXPECT_EQ(log["vmafd"]["warnings"][0], "line\nbreak<\ufffd");
 }
 
 TEST(LogWriterTest, TheOtherFormatsAreLibvmafs) {
@@ -36,6 +37,11 @@ TEST(LogWriterTest, TheOtherFormatsAreLibvmafs) {
       Formatted(LogFormat::kXml),
       HasSubstr(
           R"(<metric name="b" min="5.000000" max="6.000000" mean="7.000000" harmonic_mean="8.000000" />)"));
+  EXPECT_THAT(Formatted(LogFormat::kXml),
+              HasSubstr(R"(<frame frameNum="4" a__="0.100000" b="nan" />)"));
+  EXPECT_THAT(Formatted(LogFormat::kXml),
+              HasSubstr("<vmafd complete=\"true\">\n    <warnings>line "
+                        "break&lt;\ufffd</warnings>\n  </vmafd>\n</VMAF>\n"));
   EXPECT_EQ(Formatted(LogFormat::kCsv), "Frame,\"a\"\"<\",b,\n4,0.100000,nan,\n");
   EXPECT_EQ(Formatted(LogFormat::kSub), "{4}{5}frame: 4|a\"<: 0.100000|b: nan|\n");
 }

@@ -1,6 +1,8 @@
-#include "client/cli/video_reader.h"
+#include "client/cli/input/video_reader.h"
 
 #include <unistd.h>
+
+#include <csignal>
 
 #include "tests/support/environment.h"
 #include "tests/support/status.h"
@@ -38,6 +40,9 @@ class VideoReaderTest : public testing::TestWithParam<bool> {
     }
   }
 
+  // As in vmafc, since FFmpeg may leave a pipe unread.
+  static void SetUpTestSuite() { std::signal(SIGPIPE, SIG_IGN); }
+
   test::TempFolder folder_;
   Format format_;
 };
@@ -60,7 +65,8 @@ TEST_P(VideoReaderTest, KnowsTheColourFormats) {
 }
 
 TEST_P(VideoReaderTest, BadInputNamesItsCause) {
-  EXPECT_THAT(Read("not a video"), IsInvalid("is not Y4M"));
+  EXPECT_THAT(Read("not a video").status().message(),
+              testing::ContainsRegex("is not Y4M.*For raw video give -w"));
   EXPECT_THAT(Read("YUV4MPEG2 W4\n"), IsInvalid("width or height"));
   EXPECT_THAT(Read("YUV4MPEG2 W4 H-2\n"), IsInvalid("impossible"));
   EXPECT_THAT(Read("YUV4MPEG2 W4 H2 C411\n"), IsInvalid("'411'"));

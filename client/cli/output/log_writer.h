@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/scores/results.h"
+#include "nlohmann/json_fwd.hpp"
 
 namespace vmafd {
 
@@ -19,17 +20,14 @@ struct LogStyle {
 
 // One rendition's results. All that it refers to outlives it.
 struct Log {
-  const Acceptance& acceptance;
-  int rendition;
+  const RenditionTerms& terms;
   const std::vector<FrameScores>& frames;
   const RenditionSummary& summary;
-  const std::vector<std::string>& warnings;
+  const nlohmann::ordered_json& details;
   double frames_per_second;
 };
 
-std::string FormatScore(double value, int digits);
-
-// JSON and XML end with a part named "vmafd", which says how the scores came about.
+// JSON and XML end with a part named "vmafd", which holds the details.
 std::string FormatLog(const Log& log, const LogStyle& style);
 
 }  // namespace vmafd

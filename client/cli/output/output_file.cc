@@ -1,4 +1,4 @@
-#include "client/cli/output_file.h"
+#include "client/cli/output/output_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -24,6 +24,8 @@ bool Same(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+}  // namespace
+
 bool WriteAll(int fd, std::string_view text) {
   while (!text.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(fd, text.data(), text.size()));
@@ -32,8 +34,6 @@ bool WriteAll(int fd, std::string_view text) {
   }
   return true;
 }
-
-}  // namespace
 
 absl::Status CheckWritable(const std::string& path) {
   if (path.empty()) return Invalid("the name of a log is empty");
