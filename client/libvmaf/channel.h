@@ -1,0 +1,42 @@
+// What passes between the library and its helper process, which come from one build.
+//
+// The library sends requests: a verb and its arguments. Each gets one answer: 0 and the results, or
+// an errno and a message.
+//
+//   Verb      Arguments                                            Results
+//   load      version, path                                        text, kind
+//   start     log level, threads, subsample, GPU mask
+//   model     name, version, path, text, flags, then for each
+//             override its feature, option and value
+//   feature   name, then each option and value
+//   open      width, height, depth, pixel format, first index      each input's bytes in a slot
+//   frame     (it is in the next slot)
+//   flush
+//   pool      model's number or "", name or suffix, method,
+//             first and last index                                 a double's bytes
+//   log       format                                               text
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace vmafd::libvmaf {
+
+using Message = std::vector<std::string>;
+
+// Where the helper finds its socket, and the memory file that holds the slots.
+inline constexpr int kHelperSocket = 3;
+inline constexpr int kHelperMemory = 4;
+// A slot holds a reference frame, then a distorted one.
+inline constexpr int kSlots = 4;
+
+// The kinds of model. A model that only the daemon has may be either.
+inline constexpr char kSingle[] = "single";
+inline constexpr char kCollection[] = "collection";
+
+// These block, and fail only if the other end has gone. Neither raises SIGPIPE.
+bool Send(int socket, const Message& message);
+std::optional<Message> Receive(int socket);
+
+}  // namespace vmafd::libvmaf

@@ -1,0 +1,97 @@
+#include "client/libvmaf/context.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "client/libvmaf/pictures.h"
+
+using std::to_string;
+using vmafd::libvmaf::Failure;
+using vmafd::libvmaf::kSlots;
+using vmafd::libvmaf::Message;
+using vmafd::libvmaf::Require;
+
+VmafContext::VmafContext(const VmafConfiguration& config) {
+  helper_.Call({"start", to_string(config.log_level), to_string(config.n_threads),
+                to_string(config.n_subsample), to_string(config.gpumask != 0)});
+}
+
+VmafContext::~VmafContext() {
+  if (!slots_.empty()) munmap(slots_.data(), slots_.size());
+}
+
+void VmafContext::Use(const VmafModel& model) {
+  if (std::ranges::count(models_, model.id) > 0) return;
+  Require(!shape_, "models must come before the first picture");
+  models_.reserve(models_.size() + 1);
+  helper_.Call(model.request);
+  models_.push_back(model.id);
+}
+
+void VmafContext::Use(const char* feature, const VmafFeatureDictionary* dictionary) {
+  Require(!shape_, "features must come before the first picture");
+  Message request = {"feature", feature};
+  if (dictionary != nullptr) {
+    for (const auto& [key, value] : dictionary->options)
+      request.insert(request.end(), {key, value});
+  }
+  helper_.Call(request);
+}
+
+void VmafContext::Open(const Shape& shape, unsigned index) {
+  const Message bytes = helper_.Call({"open", to_string(shape[0]), to_string(shape[1]),
+                                      to_string(shape[2]), to_string(shape[3]), to_string(index)});
+  frame_bytes_ = {std::stoul(bytes.at(0)), std::stoul(bytes.at(1))};
+  const size_t size = kSlots * (frame_bytes_[0] + frame_bytes_[1]);
+  void* slots = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, helper_.memory(), 0);
+  if (slots == MAP_FAILED) vmafd::libvmaf::FailWithErrno("mapping the memory for pictures");
+  slots_ = {static_cast<uint8_t*>(slots), size};
+  shape_ = shape;
+  first_index_ = index;
+}
+
+void VmafContext::Read(const VmafPicture& reference, const VmafPicture& distorted, unsigned index) {
+  const auto shape = [](const VmafPicture& picture) {
+    return Shape{picture.w[0], picture.h[0], picture.bpc, static_cast<unsigned>(picture.pix_fmt)};
+  };
+  Require(!flushed_, "the context has been flushed");
+  Require(shape(reference) == shape(distorted), "the two pictures differ in size, depth or format");
+  if (!shape_) Open(shape(reference), index);
+  Require(shape(reference) == *shape_,
+          "the pictures differ from the first in size, depth or format");
+  if (index != first_index_ + frames_) {
+    throw Failure(EINVAL, "the next index is " + to_string(first_index_ + frames_) + ", not " +
+                              to_string(index));
+  }
+  helper_.Settle(kSlots - 1);
+  const std::span<uint8_t> slot = slots_.subspan(frames_ % kSlots * (slots_.size() / kSlots));
+  vmafd::libvmaf::Pack(reference, slot.first(frame_bytes_[0]));
+  vmafd::libvmaf::Pack(distorted, slot.subspan(frame_bytes_[0], frame_bytes_[1]));
+  helper_.Post({"frame"});
+  ++frames_;
+}
+
+void VmafContext::Flush() {
+  Require(!std::exchange(flushed_, true), "the context has been flushed");
+  helper_.Call({"flush"});
+}
+
+double VmafContext::Pool(const VmafModel* model, const char* name, Pooling pooling) {
+  std::string number;
+  if (model != nullptr) {
+    const auto used = std::ranges::find(models_, model->id);
+    Require(used != models_.end(), "the model was not given to vmaf_use_features_from_model");
+    number = to_string(used - models_.begin());
+  }
+  const Message answer = helper_.Call({"pool", number, name, to_string(pooling.method),
+                                       to_string(pooling.first), to_string(pooling.last)});
+  double score = 0;
+  std::memcpy(&score, answer.at(0).data(), sizeof(score));
+  return score;
+}
+
+std::string VmafContext::Log(VmafOutputFormat format) {
+  return helper_.Call({"log", to_string(format)}).at(0);
+}

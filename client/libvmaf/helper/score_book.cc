@@ -1,0 +1,84 @@
+#include "client/libvmaf/helper/score_book.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "client/in_process/catalogue.h"
+#include "nlohmann/json.hpp"
+
+namespace vmafd::libvmaf {
+
+ScoreBook::ScoreBook(Acceptance acceptance, int64_t first_index, int subsample)
+    : acceptance_(std::move(acceptance)),
+      first_index_(first_index),
+      subsample_(subsample),
+      pooler_(acceptance_.renditions[0]) {}
+
+void ScoreBook::Add(FrameScores scores) {
+  const Lock lock(mutex_);
+  scores.frame += first_index_;
+  if (scores.frame % subsample_ != 0) scores.values.clear();
+  pooler_.Add(scores);
+  if (!scores.values.empty()) frames_.push_back(std::move(scores));
+  changed_.notify_all();
+}
+
+void ScoreBook::Close(const absl::Status& outcome) {
+  const Lock lock(mutex_);
+  outcome_ = outcome;
+  changed_.notify_all();
+}
+
+int64_t ScoreBook::Horizon(int64_t frames_read) const {
+  return first_index_ + frames_read - (outcome_ ? 0 : acceptance_.lag);
+}
+
+absl::Status ScoreBook::Await(Lock& lock, int64_t end) {
+  const int64_t last = (end - 1) / subsample_ * subsample_;
+  changed_.wait(lock, [&] {
+    return outcome_ || end < 1 || last < first_index_ ||
+           (!frames_.empty() && frames_.back().frame >= last);
+  });
+  return outcome_.value_or(absl::OkStatus());
+}
+
+absl::StatusOr<Pooled> ScoreBook::Pool(const std::string& name, int64_t first, int64_t last,
+                                       int64_t frames_read) {
+  const std::vector<std::string>& columns = acceptance_.renditions[0].columns;
+  auto column = std::ranges::find(columns, name);
+  if (column == columns.end()) column = std::ranges::find(columns, LoggedName(name));
+  if (column == columns.end())
+    return Invalid("there is no score ", Quoted(name),
+                   "; there are: ", absl::StrJoin(columns, ", "));
+  Lock lock(mutex_);
+  const int64_t lowest = (first + subsample_ - 1) / subsample_ * subsample_;
+  const int64_t highest = last / subsample_ * subsample_;
+  if (lowest > highest) return Invalid("no index from ", first, " to ", last, " is scored");
+  if (lowest < first_index_ || highest >= first_index_ + frames_read)
+    return Invalid("no picture had the index ", lowest < first_index_ ? lowest : highest);
+  if (highest >= Horizon(frames_read))
+    return Invalid("the scores of index ", highest, " wait for later pictures, or for the flush");
+  VMAFD_RETURN_IF_ERROR(Await(lock, highest + 1));
+  Pooler pooler(RenditionTerms{.columns = {name}});
+  for (auto frame = std::ranges::lower_bound(frames_, lowest, {}, &FrameScores::frame);
+       frame != frames_.end() && frame->frame <= highest; ++frame) {
+    pooler.Add({.values = {frame->values[column - columns.begin()]}});
+  }
+  return pooler.Summarise().pooled.at(0);
+}
+
+absl::StatusOr<std::string> ScoreBook::Log(LogFormat format, int64_t frames_read, double seconds) {
+  Lock lock(mutex_);
+  VMAFD_RETURN_IF_ERROR(Await(lock, Horizon(frames_read)));
+  const nlohmann::ordered_json details = {{"complete", outcome_.has_value()},
+                                          {"backend", BackendName(acceptance_.backend)},
+                                          {"device", acceptance_.device},
+                                          {"fingerprint", acceptance_.fingerprint}};
+  return FormatLog(
+      {acceptance_.renditions[0], frames_, pooler_.Summarise(), details, frames_read / seconds},
+      {format});
+}
+
+}  // namespace vmafd::libvmaf

@@ -1,0 +1,120 @@
+#include "client/libvmaf/helper_process.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+
+namespace vmafd::libvmaf {
+namespace {
+
+// Found at load time, since the library's path may be relative to a folder that the host leaves.
+const std::array<char, PATH_MAX> kLibraryPath = []() noexcept {
+  std::array<char, PATH_MAX> path{};
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(&SetLogLevel), &library) == 0 ||
+      realpath(library.dli_fname, path.data()) == nullptr) {
+    path[0] = '\0';
+  }
+  return path;
+}();
+
+std::string HelperPath() {
+  if (const char* path = secure_getenv("VMAFD_HELPER"); path != nullptr && *path != '\0')
+    return path;
+  std::string folder = kLibraryPath.data();
+  folder.erase(folder.rfind('/') + 1);
+  for (const char* name : {"vmafd-helper", "../libexec/vmafd-helper"}) {
+    if (!folder.empty() && access((folder + name).c_str(), X_OK) == 0) return folder + name;
+  }
+  throw Failure(ENOENT, "vmafd-helper is neither in " + folder +
+                            " nor in ../libexec from there; set VMAFD_HELPER to its path");
+}
+
+// Clear of the standard streams, which the host may have closed, and of the helper's numbers.
+UniqueFd Raised(const UniqueFd& fd) {
+  UniqueFd raised(fd.valid() ? fcntl(fd.get(), F_DUPFD_CLOEXEC, kHelperMemory + 1) : -1);
+  if (!raised.valid()) FailWithErrno("making the channel to vmafd-helper");
+  return raised;
+}
+
+pid_t Spawn(std::string path, int socket, int memory) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket, kHelperSocket);
+  posix_spawn_file_actions_adddup2(&actions, memory, kHelperMemory);
+  // In a group of its own it outlives Ctrl-C, after which FFmpeg still asks for its scores.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  const std::array<char*, 2> arguments = {path.data(), nullptr};
+  pid_t id = 0;
+  const int error =
+      posix_spawn(&id, path.c_str(), &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) FailWithErrno("starting " + path);
+  return id;
+}
+
+}  // namespace
+
+HelperProcess::HelperProcess() : owner_(getpid()) {
+  std::array<int, 2> ends = {-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  const UniqueFd ours(ends[0]);
+  const UniqueFd theirs(ends[1]);
+  socket_ = Raised(ours);
+  memory_ = Raised(UniqueFd(memfd_create("vmafd-pictures", MFD_CLOEXEC)));
+  id_ = Spawn(HelperPath(), Raised(theirs).get(), memory_.get());
+}
+
+// The helper ends as soon as its socket does. A forked copy of the host leaves it alone.
+HelperProcess::~HelperProcess() {
+  if (getpid() != owner_) return;
+  shutdown(socket_.get(), SHUT_RDWR);
+  TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
+}
+
+Message HelperProcess::Call(const Message& request) {
+  Settle(0);
+  Send(socket_.get(), request);
+  return Answer();
+}
+
+// If sending fails, so does the answer.
+void HelperProcess::Post(const Message& request) {
+  Send(socket_.get(), request);
+  ++unanswered_;
+}
+
+void HelperProcess::Settle(int most) {
+  Require(getpid() == owner_, "a context cannot be used across a fork");
+  try {
+    for (; !failure_ && unanswered_ > most; --unanswered_) Answer();
+  } catch (const Failure& failure) {
+    failure_ = failure;
+  }
+  if (failure_) throw Failure(*failure_);
+}
+
+Message HelperProcess::Answer() {
+  std::optional<Message> answer = Receive(socket_.get());
+  if (!answer) throw Failure(EIO, "vmafd-helper has ended, so the session is lost");
+  if (const int code = std::stoi(answer->at(0)); code != 0) throw Failure(code, answer->at(1));
+  answer->erase(answer->begin());
+  return *std::move(answer);
+}
+
+}  // namespace vmafd::libvmaf

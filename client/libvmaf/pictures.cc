@@ -1,0 +1,125 @@
+#include "client/libvmaf/pictures.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "base/limits.h"
+#include "client/libvmaf/failure.h"
+
+// A picture's samples follow it in memory.
+struct alignas(64) VmafRef {
+  size_t bytes;
+};
+
+namespace vmafd::libvmaf {
+namespace {
+
+constexpr auto kAlignment = std::align_val_t{alignof(VmafRef)};
+
+// Programs allocate two pictures for each frame, and fresh pages cost more than the scoring.
+class Spares {
+ public:
+  ~Spares() {
+    for (auto& spare : spares_) operator delete(spare.exchange(nullptr), kAlignment);
+  }
+
+  VmafRef* Take(size_t bytes) {
+    for (auto& spare : spares_) {
+      VmafRef* buffer = spare.exchange(nullptr);
+      if (buffer != nullptr && buffer->bytes == bytes) return buffer;
+      operator delete(buffer, kAlignment);
+    }
+    return new (operator new(sizeof(VmafRef) + bytes, kAlignment)) VmafRef{bytes};
+  }
+
+  void Give(VmafRef* buffer) {
+    for (auto& spare : spares_) {
+      if (buffer != nullptr) buffer = spare.exchange(buffer);
+    }
+    operator delete(buffer, kAlignment);
+  }
+
+ private:
+  std::array<std::atomic<VmafRef*>, 4> spares_{};
+};
+
+constinit Spares spares;
+
+int ShiftX(VmafPixelFormat format, int plane) {
+  return plane > 0 && format != VMAF_PIX_FMT_YUV444P;
+}
+int ShiftY(VmafPixelFormat format, int plane) {
+  return plane > 0 && format == VMAF_PIX_FMT_YUV420P;
+}
+size_t SampleBytes(const VmafPicture& picture) { return picture.bpc > 8 ? 2 : 1; }
+
+}  // namespace
+
+void Allocate(VmafPicture& picture, VmafPixelFormat format, unsigned depth, unsigned width,
+              unsigned height) {
+  Require(format >= VMAF_PIX_FMT_YUV420P && format <= VMAF_PIX_FMT_YUV400P,
+          "the pixel format is unknown");
+  Require(depth >= 8 && depth <= 16, "the depth must be 8 to 16 bits");
+  if (std::min(width, height) < 1 || std::max(width, height) > kMaxSide)
+    throw Failure(EINVAL, "each side must be 1 to " + std::to_string(kMaxSide) + " samples");
+  picture = {format, depth};
+  const int planes = format == VMAF_PIX_FMT_YUV400P ? 1 : 3;
+  std::array<size_t, 4> offsets{};
+  for (int plane = 0; plane < planes; ++plane) {
+    picture.w[plane] = width >> ShiftX(format, plane);
+    picture.h[plane] = height >> ShiftY(format, plane);
+    picture.stride[plane] = (picture.w[plane] + 31) / 32 * 32 * SampleBytes(picture);
+    offsets[plane + 1] = offsets[plane] + picture.stride[plane] * picture.h[plane];
+  }
+  picture.ref = spares.Take(offsets[planes]);
+  auto* samples = reinterpret_cast<uint8_t*>(picture.ref + 1);
+  std::memset(samples, 0, offsets[planes]);
+  for (int plane = 0; plane < planes; ++plane) picture.data[plane] = samples + offsets[plane];
+}
+
+void Release(VmafPicture& picture) {
+  Require(picture.ref != nullptr, "the picture is not from vmaf_picture_alloc, or is freed");
+  spares.Give(picture.ref);
+  picture = {};
+}
+
+void Pack(const VmafPicture& picture, std::span<uint8_t> out) {
+  const size_t sample = SampleBytes(picture);
+  for (int plane = 0; !out.empty(); ++plane) {
+    const int shift_x = ShiftX(picture.pix_fmt, plane);
+    const int shift_y = ShiftY(picture.pix_fmt, plane);
+    const size_t row_bytes = ((picture.w[0] + shift_x) >> shift_x) * sample;
+    const unsigned rows = (picture.h[0] + shift_y) >> shift_y;
+    const size_t given = std::min(row_bytes, picture.w[plane] * sample);
+    const auto* in = static_cast<const uint8_t*>(picture.data[plane]);
+    Require(in != nullptr && given > 0 && picture.h[plane] > 0 && given + sample >= row_bytes &&
+                picture.h[plane] + 1 >= rows,
+            "a plane of the picture is missing, or too small for its format");
+    for (unsigned row = 0; row < rows; ++row, out = out.subspan(row_bytes)) {
+      const uint8_t* from = in + std::min(row, picture.h[plane] - 1) * picture.stride[plane];
+      std::memcpy(out.data(), from, given);
+      std::memcpy(out.data() + given, from + given - sample, row_bytes - given);
+    }
+  }
+}
+
+}  // namespace vmafd::libvmaf
+
+using vmafd::libvmaf::Guard;
+using vmafd::libvmaf::RequirePointers;
+
+int vmaf_picture_alloc(VmafPicture* picture, VmafPixelFormat format, unsigned depth, unsigned width,
+                       unsigned height) {
+  return Guard(__func__, [&] {
+    RequirePointers(picture);
+    vmafd::libvmaf::Allocate(*picture, format, depth, width, height);
+  });
+}
+
+int vmaf_picture_unref(VmafPicture* picture) {
+  // Programs do this to pictures that they may have handed over already, so it is no news.
+  if (picture == nullptr || picture->ref == nullptr) return -EINVAL;
+  return Guard(__func__, [&] { vmafd::libvmaf::Release(*picture); });
+}
