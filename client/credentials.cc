@@ -25,9 +25,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ChannelCredentials(
     const RemoteOptions& options) {
   if (options.cert_file.empty() != options.key_file.empty())
     return Invalid("a client's certificate and its key go together");
-  if (!options.tls && options.ca_file.empty() && options.cert_file.empty() &&
-      options.server_name.empty())
-    return grpc::InsecureChannelCredentials();
+  if (!options.uses_tls()) return grpc::InsecureChannelCredentials();
   grpc::SslCredentialsOptions pem;
   VMAFD_RETURN_IF_ERROR(ReadPem(options.ca_file, pem.pem_root_certs));
   VMAFD_RETURN_IF_ERROR(ReadPem(options.cert_file, pem.pem_cert_chain));

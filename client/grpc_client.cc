@@ -1,4 +1,4 @@
-#include "client/remote.h"
+#include "client/grpc_client.h"
 
 #include <sys/mman.h>
 
@@ -20,7 +20,6 @@ namespace vmafd {
 namespace {
 
 constexpr size_t kChunkBytes = size_t{2} << 20;
-constexpr auto kConnectTime = std::chrono::seconds(20);
 constexpr int kKeepaliveMilliseconds = 30000;
 
 struct Connection {
@@ -313,7 +312,7 @@ class RemoteClient final : public Client {
     auto connection = std::make_unique<Connection>(
         v1::ScoringService::NewStub(grpc::CreateCustomChannel(address_, credentials, arguments)));
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kConnectTime);
+    context.set_deadline(std::chrono::system_clock::now() + options_.connect_time);
     VMAFD_RETURN_IF_ERROR(Authorise(options_, context));
     v1::GetCapabilitiesResponse capabilities;
     VMAFD_RETURN_IF_ERROR(
@@ -333,7 +332,7 @@ class RemoteClient final : public Client {
 
 }  // namespace
 
-std::unique_ptr<Client> Connect(const std::string& address, const RemoteOptions& options) {
+std::unique_ptr<Client> ConnectToOne(const std::string& address, const RemoteOptions& options) {
   return std::make_unique<RemoteClient>(address, options);
 }
 

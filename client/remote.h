@@ -1,4 +1,4 @@
-// Scoring on a daemon.
+// Scoring on daemons.
 #pragma once
 
 #include <memory>
@@ -10,8 +10,11 @@
 
 namespace vmafd {
 
-// `address` is HOST:PORT. Each open stream has a connection of its own, which the next one reuses.
-// While the daemon is full, Open waits and tries again as the daemon advises.
+// `address` is HOST:PORT, or several with commas between. A DNS name stands for all its addresses.
+// While every daemon is full, Open waits and tries again as they advise.
+//
+// With a list or a DNS name, streams are balanced over the daemons, a batch job runs on several at
+// once, and a stream that loses its daemon goes on at another. The scores are the same.
 std::unique_ptr<Client> Connect(const std::string& address, const RemoteOptions& options = {});
 
 }  // namespace vmafd

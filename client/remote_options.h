@@ -1,15 +1,22 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace vmafd {
 
 struct RemoteOptions {
   // Write frames into the daemon's own ring where it is on this host. Else they go over gRPC.
   bool shared_memory = true;
-  // How long Open keeps trying while the daemon is full.
+  // How long to keep trying while every daemon is full, or gone in the middle of a stream.
   std::chrono::milliseconds retry_time = std::chrono::seconds(60);
+
+  // How long a new connection may take.
+  std::chrono::milliseconds connect_time = std::chrono::seconds(20);
 
   // Any of the four below implies this. The files are PEM, and are read for each new connection.
   bool tls = false;
@@ -23,6 +30,20 @@ struct RemoteOptions {
 
   // Its first line is the bearer token. It is read for each session.
   std::string token_file;
+
+  // The rest is for a list of daemons or a DNS name.
+
+  // The most that a stream keeps of frames without scores, unless it needs more to work at all.
+  size_t buffer_bytes = size_t{1} << 30;
+  // The length of the segments that run on several daemons at once. Without it the buffer decides,
+  // and with 0 the clip stays on one daemon at a time, as a live stream does.
+  std::optional<int64_t> segment_frames;
+  // Hears of daemons that are lost, from any thread. May be null.
+  std::function<void(std::string_view)> on_notice;
+
+  bool uses_tls() const {
+    return tls || !ca_file.empty() || !cert_file.empty() || !server_name.empty();
+  }
 };
 
 }  // namespace vmafd

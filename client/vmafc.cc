@@ -100,6 +100,7 @@ class Job {
           client_, OpenInProcess({pairing_.request.required_backend, command_.gpu, command_.threads,
                                   command_.model_dir, command_.quiet ? nullptr : Tell}));
     } else {
+      if (!command_.quiet) command_.remote.on_notice = Tell;
       client_ = Connect(command_.server, command_.remote);
     }
     VMAFD_ASSIGN_OR_RETURN(stream_,

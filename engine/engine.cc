@@ -78,7 +78,7 @@ absl::StatusOr<std::unique_ptr<Session>> Engine::Open(const Request& request,
   acceptance.session_id = ++last_session_id_;
   acceptance.backend = backend;
   acceptance.device = device_->name();
-  acceptance.fingerprint = ArithmeticFingerprint();
+  acceptance.fingerprint = SessionFingerprint(plan->models);
   auto state = std::make_shared<SessionState>(acceptance.session_id, std::move(plan),
                                               *std::move(memory), std::move(sink));
   state->seat = std::move(seat);

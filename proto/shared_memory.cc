@@ -58,6 +58,8 @@ absl::StatusOr<UniqueFd> ListenForLinks(const std::string& address) {
     unlink(address.c_str());
   }
   VMAFD_ASSIGN_OR_RETURN(UniqueFd listener, Attach(address, bind, SOCK_NONBLOCK));
+  // As with an abstract name, anyone who reaches it may connect. Its folder decides who does.
+  if (!address.starts_with('@')) chmod(address.c_str(), 0666);
   if (listen(listener.get(), SOMAXCONN) != 0) return absl::ErrnoToStatus(errno, "listening");
   return listener;
 }

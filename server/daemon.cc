@@ -112,7 +112,8 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     VMAFD_ASSIGN_OR_RETURN(engine_, Engine::Create(std::move(device), engine, metrics_.get()));
     metrics_->Watch(*engine_);
     if (engine_->models().Versions().empty()) {
-      spdlog::warn("no models are installed: run `./dev models`, or set --model_dir");
+      spdlog::warn(
+          "no models are installed: run `./dev models` or vmafd-models, or set --model_dir");
     }
     if (options_.shared_memory_bytes == 0) return absl::OkStatus();
     socket_ = options_.shared_memory_socket;

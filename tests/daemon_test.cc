@@ -23,7 +23,8 @@ TEST_P(DaemonTest, ServesHealthReflectionAndCapabilities) {
   const v1::GetCapabilitiesResponse capabilities = Capabilities();
   EXPECT_EQ(capabilities.backend(), ToProto(GetParam()));
   EXPECT_THAT(capabilities.features(), testing::IsSupersetOf({"adm", "motion", "psnr", "vif"}));
-  EXPECT_EQ(capabilities.fingerprint(), RawCall(*stub_).Open(opening_).fingerprint());
+  EXPECT_THAT(RawCall(*stub_).Open(opening_).fingerprint(),
+              testing::StartsWith(capabilities.fingerprint() + "-"));
 }
 
 TEST_P(DaemonTest, ManyClientsGetTheBitsOfALoneOne) {

@@ -212,7 +212,7 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text v) { return Set(p.gpu_mask, ParseUnsigned(v)); }},
     {"cpumask", 0, "BITS", "Ignored: every instruction set gives the same bits.",
      [](Parsed&, Text v) { return ParseUnsigned(v).status(); }},
-    {"server", 0, "HOST:PORT", "Score on that daemon.",
+    {"server", 0, "HOST:PORT[,...]", "Score on that daemon, or across all of those.",
      [](Parsed& p, Text v) { return SetName(p.server, v); }},
     {"no_shared_memory", 0, nullptr, "Send frames over gRPC even to a daemon on this host.",
      [](Parsed& p, Text) { return Set(p.remote.shared_memory, false); }},
@@ -222,6 +222,13 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text v) {
        VMAFD_ASSIGN_OR_RETURN(const int seconds, ParseInteger(v, 0, INT_MAX));
        return Set(p.remote.retry_time, std::chrono::seconds(seconds));
+     }},
+    {"segment_frames", 0, "N", "Across daemons, cut the clip this often. 0 for never.",
+     [](Parsed& p, Text v) { return Set(p.remote.segment_frames, ParseInteger(v, 0, INT_MAX)); }},
+    {"buffer_mib", 0, "N", "Across daemons, keep this much unscored. The default is 1024.",
+     [](Parsed& p, Text v) {
+       VMAFD_ASSIGN_OR_RETURN(const size_t mebibytes, ParseInteger(v, 1, 1 << 20));
+       return Set(p.remote.buffer_bytes, mebibytes << 20);
      }},
     {"tls", 0, nullptr, "Reach it over TLS. The next four imply this.",
      [](Parsed& p, Text) { return Set(p.remote.tls, true); }},

@@ -1,0 +1,24 @@
+#include "client/remote.h"
+
+#include <algorithm>
+
+#include "client/fleet/fleet.h"
+#include "client/grpc_client.h"
+
+namespace vmafd {
+
+std::unique_ptr<Client> Connect(const std::string& address, const RemoteOptions& options) {
+  if (!MayBeSeveral(address)) return ConnectToOne(address, options);
+  const auto connect = [options](const Endpoint& endpoint) {
+    // Another daemon is a better hope than waiting for this one.
+    RemoteOptions own = options;
+    own.retry_time = {};
+    own.connect_time =
+        std::min<std::chrono::milliseconds>(own.connect_time, std::chrono::seconds(5));
+    if (own.uses_tls() && own.server_name.empty()) own.server_name = endpoint.name;
+    return ConnectToOne(endpoint.address, own);
+  };
+  return ConnectFleet({[address] { return Resolve(address); }, connect}, options);
+}
+
+}  // namespace vmafd
