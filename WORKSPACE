@@ -1,8 +1,10 @@
 workspace(name = "vmafd")
 
-load("//tools:env.bzl", "build_env", "stub")
+load("//tools:env.bzl", "build_env", "stub", "x264")
 
 build_env(name = "env")
+
+x264(name = "x264")
 
 # Bazel's own packages load these four. Stubs keep the build offline.
 stub(

@@ -21,6 +21,27 @@ def _build_env_impl(ctx):
 
 build_env = repository_rule(_build_env_impl)
 
+_X264_BUILD = """
+cc_library(
+    name = "x264",
+    hdrs = glob(["include/*.h"]),
+    includes = ["include"],
+    linkopts = ["{0}/lib/libx264.so", "-Wl,-rpath,{0}/lib"],
+    visibility = ["//visibility:public"],
+)
+"""
+
+def _x264_impl(ctx):
+    ctx.watch(Label("//tools:x264.lock"))
+    installed = ctx.execute(["bash", "-c", 'source "$0" && prefix x264', ctx.path(Label("//tools:env.sh"))])
+    if installed.return_code != 0:
+        fail(installed.stderr)
+    ctx.symlink(installed.stdout.strip() + "/include", "include")
+    ctx.file("BUILD.bazel", _X264_BUILD.format(installed.stdout.strip()))
+
+# Installed only when the example that needs it is built.
+x264 = repository_rule(_x264_impl)
+
 def _stub_impl(ctx):
     ctx.file(ctx.attr.bzl, "".join(["def %s(name, **_): native.filegroup(name = name)\n" % m for m in ctx.attr.macros]))
     ctx.file(ctx.path(ctx.attr.bzl).dirname.get_child("BUILD.bazel"), "")

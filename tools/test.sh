@@ -3,13 +3,31 @@
 set -uo pipefail
 source "$(dirname "$0")/env.sh"
 cd "$root" || exit
-events=$(mktemp)
-trap 'rm -f "$events"' EXIT
-./bazelw test --keep_going --build_event_text_file="$events" "${@:-//...}"
-status=$?
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+touch "$work/events" "$work/python.xml"
+status=0
+
+python_tests() {
+  local services
+  services=$(prefix services) || return
+  PATH=$services/bin:$PATH ./dev python -m pytest -q --junit-xml="$work/python.xml" "$@"
+}
+
+if [[ ${1:-} == tests/python* ]]; then
+  ./bazelw build //tests/python:programs && python_tests "$@" || status=1
+else
+  ./bazelw test --keep_going --build_event_text_file="$work/events" "${@:-//...}" || status=1
+  (($# > 0)) || python_tests || status=1
+fi
+
+reports() {
+  sed -n 's|.*uri: "file://\(.*/test\.xml\)"|\1|p' "$work/events" | sort -u | xargs -r cat
+  sed 's/></>\n</g' "$work/python.xml"
+}
 
 # Bazel counts a skipped case as passed, so the cases are counted from their reports.
-sed -n 's|.*uri: "file://\(.*/test\.xml\)"|\1|p' "$events" | sort -u | xargs -r cat | awk -v status=$status '
+reports | awk -v status=$status '
   function attribute(key) { match($0, " " key "=\"[^\"]*"); return substr($0, RSTART + length(key) + 3, RLENGTH - length(key) - 3) }
   /<testcase / { name = attribute("classname") "." attribute("name"); cases++; counted = 0 }
   /<(failure|error)[ >]/ && !counted++ { failed++; print "FAILED " name }

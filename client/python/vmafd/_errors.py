@@ -1,0 +1,64 @@
+"""The daemon's statuses as exceptions."""
+
+import grpc
+
+
+class VmafdError(Exception):
+    """A session was refused or has failed. Its text is the daemon's message.
+
+    Attributes:
+        code: The name of the gRPC status, such as "INVALID_ARGUMENT".
+        retry_after: Seconds after which the same request may succeed, or None.
+        last_scored_frames: Of each rendition, -1 for none. Empty unless the daemon has told them.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        code: str = "UNKNOWN",
+        retry_after: float | None = None,
+        last_scored_frames: tuple[int, ...] = (),
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.retry_after = retry_after
+        self.last_scored_frames = last_scored_frames
+
+
+class InvalidRequestError(VmafdError):
+    """A format, model, option or sample is at fault, or the back end is not the one required."""
+
+
+class BusyError(VmafdError):
+    """The session does not fit the daemon."""
+
+
+class AccessDeniedError(VmafdError):
+    """The token is missing or unknown."""
+
+
+class UnavailableError(VmafdError):
+    """The daemon cannot be reached, is stopping, or has gone."""
+
+
+_KINDS: dict[str, type[VmafdError]] = {
+    "INVALID_ARGUMENT": InvalidRequestError,
+    "NOT_FOUND": InvalidRequestError,
+    "FAILED_PRECONDITION": InvalidRequestError,
+    "RESOURCE_EXHAUSTED": BusyError,
+    "UNAUTHENTICATED": AccessDeniedError,
+    "UNAVAILABLE": UnavailableError,
+}
+
+
+def from_rpc(error: grpc.RpcError) -> VmafdError:
+    trailers = dict(error.trailing_metadata() or ())
+    pause = trailers.get("retry-after-ms")
+    frames = trailers.get("last-scored-frames")
+    code = error.code().name
+    return _KINDS.get(code, VmafdError)(
+        error.details() or code,
+        code,
+        int(pause) / 1000 if pause else None,
+        tuple(map(int, frames.split(","))) if frames else (),
+    )
