@@ -41,7 +41,7 @@ def _with_header(kind, name, deps = [], **kwargs):
         kind(name = name, deps = deps, **kwargs)
 
 def cc_library(name, **kwargs):
-    _with_header(native.cc_library, name, **kwargs)
+    _with_header(native.cc_library, name, linkstatic = True, **kwargs)
 
 def cc_binary(name, **kwargs):
     _with_header(native.cc_binary, name, **kwargs)

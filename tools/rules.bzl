@@ -5,11 +5,10 @@ load(":cc.bzl", "cc_library")
 
 NEEDS_CUDA = [] if CUDA_HOME else ["@platforms//:incompatible"]
 
-# Machine code for Hopper. Every other GPU compiles the newest PTX that it can run at start-up.
-_GENCODE = [
-    "-gencode=arch=compute_90,code=sm_90",
-    "-gencode=arch=compute_75,code=compute_75",
-]
+def _gencode(ctx):
+    """Machine code for Hopper, or with --define=gpus=all for each family. Other GPUs compile the PTX at start-up."""
+    families = [75, 80, 90, 100, 120] if ctx.var.get("gpus") == "all" else [90]
+    return ["-gencode=arch=compute_{0},code=sm_{0}".format(f) for f in families] + ["-gencode=arch=compute_75,code=compute_75"]
 
 def if_cuda(items):
     return items if CUDA_HOME else []
@@ -22,7 +21,7 @@ def _cuda_object_impl(ctx):
     args.add_all(["-std=c++20", "-O3", "-DNDEBUG", "--fmad=false", "--expt-relaxed-constexpr"])
     args.add_all(["--Werror=all-warnings"])
     args.add("-Xcompiler=-fPIC,-ffp-contract=off,-Wall,-Wextra,-Werror,-Wno-missing-field-initializers")
-    args.add_all(_GENCODE)
+    args.add_all(_gencode(ctx))
     args.add_all(cc.quote_includes, format_each = "-I%s")
     args.add_all(cc.system_includes, before_each = "-isystem")
     args.add_all([d for d in cc.defines.to_list() if not d.startswith("HWY_")], format_each = "-D%s")
