@@ -14,15 +14,19 @@ struct Job {
   std::vector<Series> alone;
 };
 
-// Each clip is longer than its ring. The last job runs every metric.
+// Each clip is longer than its ring. The last job runs every metric, which under a sanitizer is too
+// slow for that.
 std::vector<Job> MakeJobs(bool large) {
   const std::vector<std::pair<Format, int>> shapes =
-      large ? std::vector<std::pair<Format, int>>{{{{1920, 1080}}, 24},
-                                                  {{{3840, 2160}}, 12},
-                                                  {{{1920, 1080}, 10}, 12},
-                                                  {{{641, 361}}, 80}}
-            : std::vector<std::pair<Format, int>>{
-                  {{{176, 144}}, 80}, {{{97, 65}, 10}, 90}, {{{48, 32}}, 140}, {{{240, 196}}, 70}};
+      large
+          ? std::vector<std::pair<Format, int>>{{{{1920, 1080}}, 24},
+                                                {{{3840, 2160}}, 12},
+                                                {{{1920, 1080}, 10}, 12},
+                                                {{{641, 361}}, 80}}
+          : std::vector<std::pair<Format, int>>{{{{176, 144}}, 80},
+                                                {{{97, 65}, 10}, 90},
+                                                {{{48, 32}}, 140},
+                                                {{{240, 196}}, IsSet("VMAFD_SANITIZED") ? 5 : 70}};
   std::vector<Job> jobs;
   for (const auto& [format, frames] : shapes) {
     const bool last = jobs.size() + 1 == shapes.size();

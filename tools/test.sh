@@ -36,6 +36,7 @@ reports | awk -v status=$status '
     passed = cases - failed - skipped
     # A test that does not build has no report.
     if (status != 0 && failed == 0) failed = 1
-    printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
+    if (skipped) print skipped " skipped"
+    printf "%d passed, %d failed\n", passed, failed
   }'
 exit $status

@@ -14,19 +14,38 @@ using vmafd::libvmaf::Message;
 using vmafd::libvmaf::Require;
 
 VmafContext::VmafContext(const VmafConfiguration& config) {
-  helper_.Call({"start", to_string(config.log_level), to_string(config.n_threads),
-                to_string(config.n_subsample), to_string(config.gpumask != 0)});
+  Call({"start", to_string(config.log_level), to_string(config.n_threads),
+        to_string(config.n_subsample), to_string(config.gpumask != 0)});
 }
 
 VmafContext::~VmafContext() {
+  packing_.reset();
   if (!slots_.empty()) munmap(slots_.data(), slots_.size());
+}
+
+void VmafContext::CheckProcess() const {
+  Require(getpid() == process_, "a context cannot be used across a fork");
+}
+
+void VmafContext::PostFrame() {
+  if (!packing_) return;
+  for (std::future<void>& picture : *packing_) {
+    if (picture.valid()) picture.wait();
+  }
+  packing_.reset();
+  helper_.Post({"frame"});
+}
+
+Message VmafContext::Call(const Message& request) {
+  PostFrame();
+  return helper_.Call(request);
 }
 
 void VmafContext::Use(const VmafModel& model) {
   if (std::ranges::count(models_, model.id) > 0) return;
   Require(!shape_, "models must come before the first picture");
   models_.reserve(models_.size() + 1);
-  helper_.Call(model.request);
+  Call(model.request);
   models_.push_back(model.id);
 }
 
@@ -37,12 +56,12 @@ void VmafContext::Use(const char* feature, const VmafFeatureDictionary* dictiona
     for (const auto& [key, value] : dictionary->options)
       request.insert(request.end(), {key, value});
   }
-  helper_.Call(request);
+  Call(request);
 }
 
 void VmafContext::Open(const Shape& shape, unsigned index) {
-  const Message bytes = helper_.Call({"open", to_string(shape[0]), to_string(shape[1]),
-                                      to_string(shape[2]), to_string(shape[3]), to_string(index)});
+  const Message bytes = Call({"open", to_string(shape[0]), to_string(shape[1]), to_string(shape[2]),
+                              to_string(shape[3]), to_string(index)});
   frame_bytes_ = {std::stoul(bytes.at(0)), std::stoul(bytes.at(1))};
   const size_t size = kSlots * (frame_bytes_[0] + frame_bytes_[1]);
   void* slots = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, helper_.memory(), 0);
@@ -52,7 +71,7 @@ void VmafContext::Open(const Shape& shape, unsigned index) {
   first_index_ = index;
 }
 
-void VmafContext::Read(const VmafPicture& reference, const VmafPicture& distorted, unsigned index) {
+void VmafContext::Read(const VmafPicture& reference, VmafPicture distorted, unsigned index) {
   const auto shape = [](const VmafPicture& picture) {
     return Shape{picture.w[0], picture.h[0], picture.bpc, static_cast<unsigned>(picture.pix_fmt)};
   };
@@ -65,17 +84,21 @@ void VmafContext::Read(const VmafPicture& reference, const VmafPicture& distorte
     throw Failure(EINVAL, "the next index is " + to_string(first_index_ + frames_) + ", not " +
                               to_string(index));
   }
+  vmafd::libvmaf::CheckPlanes(reference, frame_bytes_[0]);
+  vmafd::libvmaf::CheckPlanes(distorted, frame_bytes_[1]);
+  PostFrame();
   helper_.Settle(kSlots - 1);
   const std::span<uint8_t> slot = slots_.subspan(frames_ % kSlots * (slots_.size() / kSlots));
-  vmafd::libvmaf::Pack(reference, slot.first(frame_bytes_[0]));
-  vmafd::libvmaf::Pack(distorted, slot.subspan(frame_bytes_[0], frame_bytes_[1]));
-  helper_.Post({"frame"});
+  // One picture may stand for both. Then it is copied here, before it is freed below.
+  if (distorted.ref == reference.ref) distorted.ref = nullptr;
+  packing_ = {vmafd::libvmaf::Consume(distorted, slot.subspan(frame_bytes_[0], frame_bytes_[1])),
+              vmafd::libvmaf::Consume(reference, slot.first(frame_bytes_[0]))};
   ++frames_;
 }
 
 void VmafContext::Flush() {
   Require(!std::exchange(flushed_, true), "the context has been flushed");
-  helper_.Call({"flush"});
+  Call({"flush"});
 }
 
 double VmafContext::Pool(const VmafModel* model, const char* name, Pooling pooling) {
@@ -85,13 +108,13 @@ double VmafContext::Pool(const VmafModel* model, const char* name, Pooling pooli
     Require(used != models_.end(), "the model was not given to vmaf_use_features_from_model");
     number = to_string(used - models_.begin());
   }
-  const Message answer = helper_.Call({"pool", number, name, to_string(pooling.method),
-                                       to_string(pooling.first), to_string(pooling.last)});
+  const Message answer = Call({"pool", number, name, to_string(pooling.method),
+                               to_string(pooling.first), to_string(pooling.last)});
   double score = 0;
   std::memcpy(&score, answer.at(0).data(), sizeof(score));
   return score;
 }
 
 std::string VmafContext::Log(VmafOutputFormat format) {
-  return helper_.Call({"log", to_string(format)}).at(0);
+  return Call({"log", to_string(format)}).at(0);
 }

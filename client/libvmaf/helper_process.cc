@@ -70,7 +70,7 @@ pid_t Spawn(std::string path, int socket, int memory) {
 
 }  // namespace
 
-HelperProcess::HelperProcess() : owner_(getpid()) {
+HelperProcess::HelperProcess() {
   std::array<int, 2> ends = {-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   const UniqueFd ours(ends[0]);
@@ -80,9 +80,8 @@ HelperProcess::HelperProcess() : owner_(getpid()) {
   id_ = Spawn(HelperPath(), Raised(theirs).get(), memory_.get());
 }
 
-// The helper ends as soon as its socket does. A forked copy of the host leaves it alone.
+// The helper ends as soon as its socket does.
 HelperProcess::~HelperProcess() {
-  if (getpid() != owner_) return;
   shutdown(socket_.get(), SHUT_RDWR);
   TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
 }
@@ -100,7 +99,6 @@ void HelperProcess::Post(const Message& request) {
 }
 
 void HelperProcess::Settle(int most) {
-  Require(getpid() == owner_, "a context cannot be used across a fork");
   try {
     for (; !failure_ && unanswered_ > most; --unanswered_) Answer();
   } catch (const Failure& failure) {

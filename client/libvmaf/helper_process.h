@@ -34,7 +34,6 @@ class HelperProcess {
   UniqueFd socket_;
   UniqueFd memory_;
   pid_t id_ = 0;
-  pid_t owner_ = 0;
   int unanswered_ = 0;
   std::optional<Failure> failure_;
 };

@@ -20,6 +20,7 @@ template <typename Body>
 int With(const char* function, VmafContext* context, Body body) {
   return Guard(function, [&] {
     RequirePointers(context);
+    context->CheckProcess();
     const std::lock_guard lock(context->mutex);
     body();
   });
@@ -85,7 +86,11 @@ int vmaf_init(VmafContext** context, VmafConfiguration config) {
 }
 
 int vmaf_close(VmafContext* context) {
-  return context == nullptr ? -EINVAL : Guard(__func__, [&] { delete context; });
+  if (context == nullptr) return -EINVAL;
+  return Guard(__func__, [&] {
+    context->CheckProcess();
+    delete context;
+  });
 }
 
 int vmaf_use_features_from_model(VmafContext* context, VmafModel* model) {
@@ -136,9 +141,7 @@ int vmaf_read_pictures(VmafContext* context, VmafPicture* reference, VmafPicture
     if (reference == nullptr && distorted == nullptr) return context->Flush();
     RequirePointers(reference, distorted);
     context->Read(*reference, *distorted, index);
-    if (distorted->ref == reference->ref && distorted != reference) *distorted = {};
-    vmaf_picture_unref(reference);
-    vmaf_picture_unref(distorted);
+    *reference = *distorted = {};
   });
 }
 

@@ -4,19 +4,28 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 #include "base/limits.h"
 #include "client/libvmaf/failure.h"
 
 // A picture's samples follow it in memory.
 struct alignas(64) VmafRef {
+  uint8_t* samples() { return reinterpret_cast<uint8_t*>(this + 1); }
+
+  void Blank() {
+    if (!std::exchange(blank, true)) std::memset(samples(), 0, bytes);
+  }
+
   size_t bytes;
+  bool blank = false;
 };
 
 namespace vmafd::libvmaf {
 namespace {
 
 constexpr auto kAlignment = std::align_val_t{alignof(VmafRef)};
+constexpr size_t kWorthAThread = 1 << 20;
 
 // Programs allocate two pictures for each frame, and fresh pages cost more than the scoring.
 class Spares {
@@ -42,7 +51,7 @@ class Spares {
   }
 
  private:
-  std::array<std::atomic<VmafRef*>, 4> spares_{};
+  std::array<std::atomic<VmafRef*>, 8> spares_{};
 };
 
 constinit Spares spares;
@@ -54,6 +63,41 @@ int ShiftY(VmafPixelFormat format, int plane) {
   return plane > 0 && format == VMAF_PIX_FMT_YUV420P;
 }
 size_t SampleBytes(const VmafPicture& picture) { return picture.bpc > 8 ? 2 : 1; }
+
+// A plane as the engine has it.
+struct Packed {
+  Packed(const VmafPicture& picture, int plane) {
+    const int shift_x = ShiftX(picture.pix_fmt, plane);
+    const int shift_y = ShiftY(picture.pix_fmt, plane);
+    row_bytes = ((picture.w[0] + shift_x) >> shift_x) * SampleBytes(picture);
+    rows = (picture.h[0] + shift_y) >> shift_y;
+  }
+
+  size_t row_bytes;
+  unsigned rows;
+};
+
+void Pack(const VmafPicture& picture, std::span<uint8_t> out) {
+  const size_t sample = SampleBytes(picture);
+  for (int plane = 0; !out.empty(); ++plane) {
+    const auto [row_bytes, rows] = Packed(picture, plane);
+    const size_t given = std::min(row_bytes, picture.w[plane] * sample);
+    const auto* in = static_cast<const uint8_t*>(picture.data[plane]);
+    for (unsigned row = 0; row < rows; ++row, out = out.subspan(row_bytes)) {
+      const uint8_t* from = in + std::min(row, picture.h[plane] - 1) * picture.stride[plane];
+      std::memcpy(out.data(), from, given);
+      std::memcpy(out.data() + given, from + given - sample, row_bytes - given);
+    }
+  }
+}
+
+// A program may have pointed a plane at memory of its own, which it expects back at once.
+bool OwnsItsSamples(const VmafPicture& picture) {
+  return picture.ref != nullptr && std::ranges::all_of(picture.data, [&](const void* plane) {
+           const uint8_t* first = picture.ref->samples();
+           return plane == nullptr || (plane >= first && plane < first + picture.ref->bytes);
+         });
+}
 
 }  // namespace
 
@@ -74,9 +118,10 @@ void Allocate(VmafPicture& picture, VmafPixelFormat format, unsigned depth, unsi
     offsets[plane + 1] = offsets[plane] + picture.stride[plane] * picture.h[plane];
   }
   picture.ref = spares.Take(offsets[planes]);
-  auto* samples = reinterpret_cast<uint8_t*>(picture.ref + 1);
-  std::memset(samples, 0, offsets[planes]);
-  for (int plane = 0; plane < planes; ++plane) picture.data[plane] = samples + offsets[plane];
+  picture.ref->Blank();
+  picture.ref->blank = false;
+  for (int plane = 0; plane < planes; ++plane)
+    picture.data[plane] = picture.ref->samples() + offsets[plane];
 }
 
 void Release(VmafPicture& picture) {
@@ -85,24 +130,30 @@ void Release(VmafPicture& picture) {
   picture = {};
 }
 
-void Pack(const VmafPicture& picture, std::span<uint8_t> out) {
-  const size_t sample = SampleBytes(picture);
-  for (int plane = 0; !out.empty(); ++plane) {
-    const int shift_x = ShiftX(picture.pix_fmt, plane);
-    const int shift_y = ShiftY(picture.pix_fmt, plane);
-    const size_t row_bytes = ((picture.w[0] + shift_x) >> shift_x) * sample;
-    const unsigned rows = (picture.h[0] + shift_y) >> shift_y;
-    const size_t given = std::min(row_bytes, picture.w[plane] * sample);
-    const auto* in = static_cast<const uint8_t*>(picture.data[plane]);
-    Require(in != nullptr && given > 0 && picture.h[plane] > 0 && given + sample >= row_bytes &&
-                picture.h[plane] + 1 >= rows,
+void CheckPlanes(const VmafPicture& picture, size_t bytes) {
+  for (int plane = 0; bytes > 0; ++plane) {
+    const auto [row_bytes, rows] = Packed(picture, plane);
+    const unsigned width = picture.w[plane];
+    const unsigned height = picture.h[plane];
+    Require(picture.data[plane] != nullptr && width > 0 && height > 0 &&
+                (width + 1) * SampleBytes(picture) >= row_bytes && height + 1 >= rows,
             "a plane of the picture is missing, or too small for its format");
-    for (unsigned row = 0; row < rows; ++row, out = out.subspan(row_bytes)) {
-      const uint8_t* from = in + std::min(row, picture.h[plane] - 1) * picture.stride[plane];
-      std::memcpy(out.data(), from, given);
-      std::memcpy(out.data() + given, from + given - sample, row_bytes - given);
-    }
+    bytes -= row_bytes * rows;
   }
+}
+
+std::future<void> Consume(const VmafPicture& picture, std::span<uint8_t> out) {
+  const auto work = [picture, out] {
+    Pack(picture, out);
+    if (picture.ref == nullptr) return;
+    picture.ref->Blank();
+    spares.Give(picture.ref);
+  };
+  // Deferred, if there is no thread to be had.
+  if (OwnsItsSamples(picture) && picture.ref->bytes >= kWorthAThread)
+    return std::async(std::launch::async | std::launch::deferred, work);
+  work();
+  return {};
 }
 
 }  // namespace vmafd::libvmaf

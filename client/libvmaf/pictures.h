@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <span>
 
 #include "libvmaf/picture.h"
@@ -12,8 +13,12 @@ void Allocate(VmafPicture& picture, VmafPixelFormat format, unsigned depth, unsi
               unsigned height);
 void Release(VmafPicture& picture);
 
-// Fills `out` with the picture's leading planes, without padding. The engine rounds subsampled
-// sides up and libvmaf down, so an odd side repeats its last sample.
-void Pack(const VmafPicture& picture, std::span<uint8_t> out);
+// Throws unless the picture has the planes that make up a frame's first `bytes`.
+void CheckPlanes(const VmafPicture& picture, size_t bytes);
+
+// Fills `out` with the picture's leading planes, without padding, and frees the picture if it has a
+// `ref`. The engine rounds subsampled sides up and libvmaf down, so an odd side repeats its last
+// sample. Copying and blanking cost more than a GPU's scoring, so a large picture gets a thread.
+std::future<void> Consume(const VmafPicture& picture, std::span<uint8_t> out);
 
 }  // namespace vmafd::libvmaf

@@ -12,6 +12,12 @@ using on_gpu::Coefficients;
 constexpr int kWarps = kSums;
 constexpr int kThreads = kWarps * kWarpSize;
 static_assert(kTile == kWarpSize);
+// A multiprocessor of Turing holds 1,024 threads.
+#if __CUDA_ARCH__ >= 800
+constexpr int kResidentBlocks = 4;
+#else
+constexpr int kResidentBlocks = 3;
+#endif
 
 template <typename T>
 __device__ __forceinline__ Coefficients Transform(const planes::View<T>& view,
@@ -29,7 +35,7 @@ __device__ __forceinline__ Coefficients Transform(const planes::View<T>& view,
 }
 
 template <typename T>
-__global__ void __launch_bounds__(kThreads, 4)
+__global__ void __launch_bounds__(kThreads, kResidentBlocks)
     FloatAdm(const __grid_constant__ Arguments arguments) {
   __shared__ float weighted[kSums][kTile][kTile];
   __shared__ float maskers[2][kTile][kTile];

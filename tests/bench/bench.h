@@ -36,6 +36,7 @@ void BenchSampling(const Settings& settings);
 void BenchScaling(const Settings& settings);
 void BenchDaemon(const Settings& settings);
 void BenchLive(const Settings& settings);
+void BenchCapacity(const Settings& settings);
 void BenchSoak(const Settings& settings);
 void BenchEndless(const Settings& settings);
 void BenchFiles(const Settings& settings);

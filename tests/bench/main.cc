@@ -47,6 +47,7 @@ constexpr Benchmark kBenchmarks[] = {{"files", BenchFiles, kOnGpu},
                                      {"kernels", BenchKernels, kAlways},
                                      {"metrics", BenchMetrics, kAlways},
                                      {"metric_kernels", BenchMetricKernels, kNever},
+                                     {"capacity", BenchCapacity, kOnGpu},
                                      {"sampling", BenchSampling, kOnGpu},
                                      {"scaling", BenchScaling, kOnGpu}};
 

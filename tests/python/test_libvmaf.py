@@ -234,6 +234,28 @@ def test_logs_are_those_of_vmafc(made_up_model, tmp_path, format, flag):
     assert scores((tmp_path / "log").read_text()) == scores(expected) != ""
 
 
+def test_large_pictures_are_copied_in_the_background_and_come_back_blank(made_up_model, tmp_path):
+    pair = [Clip(tmp_path, 1280, 720, 12, distortion) for distortion in (0, 2)]
+    expected = column(vmafc_log(pair[0].path, pair[1].path, "--feature=psnr"), "psnr_cr")
+    with Context() as context:
+        assert context.use_feature(b"psnr", None) == 0
+        for frame in range(12):
+            reference, distorted = (picture(clip.frames[frame], 1280, 720) for clip in pair)
+            # A plane in the caller's own memory is the caller's again after the call.
+            own = pair[1].frames[frame][-640 * 360 :].copy()
+            if frame % 3 == 0:
+                distorted.data[2], distorted.stride[2] = own.ctypes.data, 640
+            assert context.read_pictures(c.byref(reference), c.byref(distorted), frame) == 0
+            own.fill(0)
+        both = picture(pair[0].frames[0], 1280, 720)
+        assert context.read_pictures(c.byref(both), c.byref(both), 12) == 0
+        scores = [context.ask("feature_score_at_index", [b"psnr_cr"], i) for i in range(13)]
+        assert scores == [*expected, 60]
+    assert lib.vmaf_picture_alloc(c.byref(both), 1, 8, 1280, 720) == 0
+    assert not any(c.string_at(both.data[0], 1280 * 720 * 3 // 2))
+    assert lib.vmaf_picture_unref(c.byref(both)) == 0
+
+
 def test_indices_may_start_anywhere(made_up_model, pair):
     model = load()
     with Context(model, subsample=4) as context:

@@ -11,13 +11,13 @@
 namespace vmafd {
 namespace {
 
-// One core copies out of the page cache at a fraction of what a GPU takes.
+// One core copies out of the page cache at a fraction of what a GPU takes, and at about what eight
+// cores score.
 int ThreadsFor(const Input& input, const Acceptance& acceptance) {
-  if (!input.reader.seekable() || input.paired_by_time || acceptance.backend == Backend::kCpu)
-    return 1;
+  if (!input.reader.seekable() || input.paired_by_time) return 1;
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  return std::clamp(cores / static_cast<int>(acceptance.inputs.size()), 1,
-                    std::min(6, acceptance.window));
+  const int share = acceptance.backend == Backend::kCpu ? 8 : std::ssize(acceptance.inputs);
+  return std::clamp(cores / share, 1, std::min(6, acceptance.window));
 }
 
 bool IsShallow(std::span<const uint8_t> deep_samples) {
