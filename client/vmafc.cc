@@ -68,6 +68,7 @@ class Job {
   // The engine knows the inputs by their numbers alone.
   std::string WithNames(std::string_view message) const {
     std::vector<std::pair<std::string, std::string>> names;
+    names.reserve(pairing_.inputs.size());
     for (int i = 0; i < std::ssize(pairing_.inputs); ++i)
       names.emplace_back("of " + InputName(i) + ":",
                          absl::StrCat("of ", InputName(i), " (", pairing_.inputs[i].name(), "):"));

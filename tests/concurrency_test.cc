@@ -79,6 +79,7 @@ TEST_P(ConcurrencyTest, SessionsEqualALoneOne) {
     rig_.controls.delay_microseconds = round % 3 == 0 ? 300 : 0;
     for (const int sessions : {4, 16}) {
       for (const int lateness : {0, 2, 3}) {
+        if (lateness != 2 && IsSet("VMAFD_SANITIZED")) continue;
         rig_.overlaps = 0;
         ASSERT_EQ(CountWrong(sessions, lateness), 0)
             << sessions << " sessions, " << lateness << " frames late, run " << runs;

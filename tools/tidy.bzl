@@ -31,9 +31,9 @@ def _tidy_impl(target, ctx):
     if CcInfo not in target:
         return []
     cc, outs = target[CcInfo].compilation_context, []
-    srcs = getattr(ctx.rule.files, "srcs", [])
+    srcs = [f for f in getattr(ctx.rule.files, "srcs", []) if f.is_source]
     headers = [f for f in cc.headers.to_list() if f.extension != "gch"]
-    for src in [f for f in srcs if f.is_source and f.extension in ("c", "cc")]:
+    for src in [f for f in srcs if f.extension in ("c", "cc")]:
         out = ctx.actions.declare_file("%s.%s.tidy" % (ctx.label.name, src.basename))
         args = ctx.actions.args().add_all([out, "--quiet", src, "--"] + _FLAGS)
         if src.extension == "cc":

@@ -91,8 +91,9 @@ bool FuzzSession(std::string_view input) {
   absl::StatusOr<bool> handled = true;
   for (int64_t left = kMostPixels;
        handled.value_or(false) && !intake->finished() && NextMessage(input, message);) {
-    if (message.has_chunk() && (left -= pixels) >= 0) Inflate(*message.mutable_chunk(), *request);
+    if (message.has_chunk()) left -= pixels;
     if (left < 0) break;
+    if (message.has_chunk()) Inflate(*message.mutable_chunk(), *request);
     handled = intake->Apply(message);
     if (handled.value_or(true) || sink->Await(message.chunk().frame())) continue;
     handled = intake->Apply(message);

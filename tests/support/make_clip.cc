@@ -17,11 +17,11 @@ int main(int argc, char** argv) {
   std::array<char, 16> content{};
   int frames = 0;
   int distortion = 0;
+  const char* recipe = argc == 2 ? argv[1] : "";
   // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the format is validated below.
-  const int fields = argc != 2 ? 0
-                               : std::sscanf(argv[1], "%5dx%5d:%3s:%2d:%15[a-z]:%6d:%2d",
-                                             &format.size.width, &format.size.height, chroma.data(),
-                                             &format.depth, content.data(), &frames, &distortion);
+  const int fields = std::sscanf(recipe, "%5dx%5d:%3s:%2d:%15[a-z]:%6d:%2d", &format.size.width,
+                                 &format.size.height, chroma.data(), &format.depth, content.data(),
+                                 &frames, &distortion);
   const auto chroma_index = std::ranges::find(kChromas, chroma.data()) - kChromas.begin();
   const auto content_index = std::ranges::find(kContents, content.data()) - kContents.begin();
   if (fields != 7 || chroma_index == 4 || content_index == 5 || frames < 1 || distortion < 0 ||
