@@ -54,3 +54,10 @@ std::string TempFolder::Read(const std::string& name) const {
 }
 
 }  // namespace vmafd::test
+
+// Statuses share their text, and the prebuilt library counts its owners where TSan cannot see. So
+// the last owner's free looks like a race. One on a Status itself still shows.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): TSan calls this name.
+extern "C" const char* __tsan_default_suppressions() {
+  return "race:StatusRep::Unref\nrace:Status::Unref\n";
+}
