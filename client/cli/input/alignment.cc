@@ -25,8 +25,8 @@ constexpr int kVotes = 2;
 constexpr int kSearchFrames = 120;
 
 // The fixed count lets the compiler use vectors.
-template <typename T>
-void AddLine(const uint8_t* line, std::vector<uint32_t>& sums) {
+template <typename T, typename Sum>
+void AddLine(const uint8_t* line, std::vector<Sum>& sums) {
   constexpr size_t kBlock = 32;
   size_t x = 0;
   for (std::array<T, kBlock> block; x + kBlock <= sums.size(); x += kBlock) {
@@ -35,6 +35,32 @@ void AddLine(const uint8_t* line, std::vector<uint32_t>& sums) {
   }
   for (; x < sums.size(); ++x)
     sums[x] += line[x * sizeof(T)] | (sizeof(T) == 2 ? line[2 * x + 1] << 8 : 0);
+}
+
+// A Sum holds kLines samples.
+template <typename T, typename Sum>
+Thumbnail MeanCells(const Format& format, std::span<const uint8_t> luma) {
+  const auto [width, height] = format.size;
+  const int lines = std::clamp(height / kRows, 1, kLines);
+  const float unit =
+      1 << ((format.depth > 8 && format.layout == Layout::kSemiPlanar ? 16 : format.depth) - 8);
+  Thumbnail cells;
+  std::vector<Sum> sums;
+  for (int row = 0; row < kRows; ++row) {
+    sums.assign(width, 0);
+    for (int line = 0; line < lines; ++line) {
+      const size_t y = (2 * (row * lines + line) + 1) * height / (2 * kRows * lines);
+      AddLine<T>(&luma[y * width * sizeof(T)], sums);
+    }
+    for (int column = 0; column < kColumns; ++column) {
+      const int left = column * width / kColumns;
+      const int count = std::max((column + 1) * width / kColumns - left, 1);
+      cells[row * kColumns + column] =
+          std::reduce(sums.begin() + left, sums.begin() + left + count, uint32_t{0}) /
+          (unit * count * lines);
+    }
+  }
+  return cells;
 }
 
 float Error(const Thumbnail& a, const Thumbnail& b) {
@@ -68,26 +94,8 @@ absl::StatusOr<std::vector<Thumbnail>> ReadStart(const Input& original, int fram
 }  // namespace
 
 Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma) {
-  const auto [width, height] = format.size;
-  const int lines = std::clamp(height / kRows, 1, kLines);
-  const float unit =
-      1 << ((format.depth > 8 && format.layout == Layout::kSemiPlanar ? 16 : format.depth) - 8);
-  Thumbnail cells;
-  std::vector<uint32_t> sums;
-  for (int row = 0; row < kRows; ++row) {
-    sums.assign(width, 0);
-    for (int line = 0; line < lines; ++line) {
-      const size_t y = (2 * (row * lines + line) + 1) * height / (2 * kRows * lines);
-      (format.depth == 8 ? AddLine<uint8_t>
-                         : AddLine<uint16_t>)(&luma[y * width * format.sample_bytes()], sums);
-    }
-    for (int column = 0; column < kColumns; ++column) {
-      const int left = column * width / kColumns;
-      const int count = std::max((column + 1) * width / kColumns - left, 1);
-      cells[row * kColumns + column] =
-          std::reduce(sums.begin() + left, sums.begin() + left + count) / (unit * count * lines);
-    }
-  }
+  Thumbnail cells = format.depth == 8 ? MeanCells<uint8_t, uint16_t>(format, luma)
+                                      : MeanCells<uint16_t, uint32_t>(format, luma);
   const float mean = std::reduce(cells.begin(), cells.end()) / cells.size();
   for (float& cell : cells) cell -= mean;
   return cells;

@@ -135,7 +135,7 @@ class InputFeeder {
     FrameNote note = {source.index, source.time};
     if (!slot.empty())
       note.thumbnail = std::make_shared<Thumbnail>(MakeThumbnail(input_.format, slot));
-    if (notes_.wants_digests)
+    if (notes_.wants_digests())
       note.digest =
           std::hash<std::string_view>()({reinterpret_cast<const char*>(slot.data()), slot.size()});
     if (notes_.keeps_pictures) note.picture = whole;

@@ -35,7 +35,19 @@ class FrameNotes {
     const std::lock_guard lock(mutex_);
     notes_[input][frame] = std::move(note);
     if (input == 0) changed_.notify_all();
+    const auto reference = notes_[0].find(frame);
+    for (size_t other = 1; other < notes_.size() && reference != notes_[0].end(); ++other) {
+      const auto found = notes_[other].find(frame);
+      if (found != notes_[other].end() && found->second.digest != reference->second.digest)
+        identical_ &= ~(1u << (other - 1));
+    }
   }
+
+  // Has the rendition's digests compared with the reference's. Call it before the first frame.
+  void WatchForIdentity(int rendition) { identical_ |= 1u << rendition; }
+  // Whether it is watched, and has not differed so far.
+  bool identical(int rendition) const { return (identical_ >> rendition & 1) != 0; }
+  bool wants_digests() const { return identical_ != 0; }
 
   void EndReference() {
     const std::lock_guard lock(mutex_);
@@ -67,10 +79,10 @@ class FrameNotes {
   }
 
   const bool keeps_pictures;
-  // Until every rendition is known to differ from the reference.
-  std::atomic<bool> wants_digests = true;
 
  private:
+  // A bit for each rendition.
+  std::atomic<uint32_t> identical_ = 0;
   // Guards the two below.
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;

@@ -45,8 +45,9 @@ absl::Status Collector::Start() {
       for (const std::string& text : *warnings) Warn(r, text);
     }
     const size_t bytes = acceptance_.inputs[0].frame_bytes;
-    comparisons_[r].identical = bytes > 0 && bytes == acceptance_.inputs[r + 1].frame_bytes &&
-                                pairing_.inputs[0].format == pairing_.inputs[r + 1].format;
+    if (bytes > 0 && bytes == acceptance_.inputs[r + 1].frame_bytes &&
+        pairing_.inputs[0].format == pairing_.inputs[r + 1].format)
+      notes_.WatchForIdentity(r);
   }
   return lines_.status();
 }
@@ -120,7 +121,6 @@ void Collector::CompareUpTo(int64_t end) {
   for (; compared_ < end; ++compared_) {
     for (int r = 0; r < std::ssize(results_); ++r) Compare(r, compared_);
   }
-  notes_.wants_digests = std::ranges::any_of(comparisons_, &Comparison::identical);
 }
 
 void Collector::Compare(int rendition, int64_t frame) {
@@ -128,7 +128,6 @@ void Collector::Compare(int rendition, int64_t frame) {
   const std::optional<FrameNote> distorted = notes_.Find(rendition + 1, frame);
   if (!reference || !distorted) return;
   Comparison& comparison = comparisons_[rendition];
-  comparison.identical &= reference->digest == distorted->digest;
   const Input& input = pairing_.inputs[rendition + 1];
   // A frame that is held matches an earlier one by design.
   const bool holds =
@@ -172,7 +171,7 @@ absl::Status Collector::Finish(const FedResult& fed, bool interrupted) {
     if (!result.complete)
       result.remarks.warnings.push_back(absl::StrCat(
           "incomplete: ", interrupted ? "the run was interrupted" : verdict.message()));
-    if (comparisons_[r].identical) {
+    if (notes_.identical(r)) {
       const bool whole =
           acceptance_.inputs[0].frame_bytes == pairing_.inputs[0].format.frame_bytes();
       Note(result.remarks.notes.emplace_back(absl::StrCat(

@@ -34,7 +34,6 @@ class Collector {
   struct Comparison {
     SlipDetector slips;
     int slips_told = 0;
-    bool identical = false;
   };
 
   absl::Status ChooseColumns(const RenditionTerms& terms, RenditionResult& result) const;
