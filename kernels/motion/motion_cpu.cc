@@ -22,16 +22,58 @@ constexpr int kBandHeight = 64;
 template <typename At>
 HWY_INLINE I32 Blur(At at, int shift) {
   static_assert(Tap(0) % 2 == 0 && Tap(1) % 2 == 0 && Tap(2) % 2 == 1);
+  // GCC would not fold calls of Tap.
+  constexpr int kHalves[] = {Tap(0) / 2, Tap(1) / 2, Tap(2) / 2};
   const I32 outer = hn::Add(at(-2), at(2));
   I32 sum = hn::Add(hn::ShiftRight<1>(outer), hn::Set(kI32, 1 << (shift - 2)));
-  sum = hn::MulAdd(outer, hn::Set(kI32, Tap(2) / 2), sum);
-  sum = hn::MulAdd(hn::Add(at(-1), at(1)), hn::Set(kI32, Tap(1) / 2), sum);
-  sum = hn::MulAdd(at(0), hn::Set(kI32, Tap(0) / 2), sum);
+  sum = hn::MulAdd(outer, hn::Set(kI32, kHalves[2]), sum);
+  sum = hn::MulAdd(hn::Add(at(-1), at(1)), hn::Set(kI32, kHalves[1]), sum);
+  sum = hn::MulAdd(at(0), hn::Set(kI32, kHalves[0]), sum);
   return hn::ShiftRightSame(sum, shift - 1);
 }
 
+// Samples in a vector. It gives two vectors of sums, one of its even and one of its odd columns.
+constexpr int kSpan = 2 * kLanes;
+
+// Those of 8 bits fit 16, so one instruction multiplies twice as many.
+struct ShallowDifferences {
+  static HWY_INLINE ShallowDifferences Of(U16 earlier, U16 later) {
+    return {hn::BitCast(kI16, hn::Sub(earlier, later))};
+  }
+
+  template <typename At>
+  static HWY_INLINE I32 BlurDown(At at, int parity, int) {
+    const auto add = [parity](I32 sum, I16 values, int tap) HWY_ATTR {
+      return AddPairProducts(sum, values, parity == 0 ? WeightPair(tap, 0) : WeightPair(0, tap));
+    };
+    constexpr int kTaps[] = {Tap(0), Tap(1), Tap(2)};
+    I32 sum = add(hn::Set(kI32, 128), at(0).lanes, kTaps[0]);
+    sum = add(sum, hn::Add(at(-1).lanes, at(1).lanes), kTaps[1]);
+    return hn::ShiftRight<8>(add(sum, hn::Add(at(-2).lanes, at(2).lanes), kTaps[2]));
+  }
+
+  I16 lanes;
+};
+
+struct DeepDifferences {
+  static HWY_INLINE DeepDifferences Of(U16 earlier, U16 later) {
+    return {{hn::BitCast(kI32,
+                         hn::Sub(hn::PromoteEvenTo(kU32, earlier), hn::PromoteEvenTo(kU32, later))),
+             hn::BitCast(kI32,
+                         hn::Sub(hn::PromoteOddTo(kU32, earlier), hn::PromoteOddTo(kU32, later)))}};
+  }
+
+  template <typename At>
+  static HWY_INLINE I32 BlurDown(At at, int parity, int depth) {
+    return Blur([&](int k) HWY_ATTR { return at(k).lanes[parity]; }, depth);
+  }
+
+  I32 lanes[2];
+};
+
 template <typename T>
 void SumBand(const Arguments& arguments, Task task) {
+  using Differences = std::conditional_t<sizeof(T) == 1, ShallowDifferences, DeepDifferences>;
   const int frame = task.z;
   if (!arguments.batch.has_history(frame, arguments.distance)) return;
   const T* earlier = arguments.batch.reference<T>(frame, arguments.distance);
@@ -43,32 +85,43 @@ void SumBand(const Arguments& arguments, Task task) {
   const int top = task.y * kBandHeight;
   const int height = Min(kBandHeight, arguments.height - top);
   // With the two columns on each side.
-  const int padded = DivideUp(width, kLanes) * kLanes + 4;
+  const int spans = DivideUp(width + 4, kSpan);
 
-  HWY_ALIGN int32_t differences[5][kStripWidth + 16];
-  HWY_ALIGN int32_t blurred[kStripWidth + 16];
+  constexpr int kMostSpans = kStripWidth / kSpan + 1;
+  Differences differences[5][kMostSpans];
+  // The last lanes read past the spans, and are dropped.
+  HWY_ALIGN int32_t blurred[2][kMostSpans * kLanes] = {};
   U64 total = hn::Zero(kU64);
   for (int row = 0; row < height + 4; ++row) {
     const size_t start = static_cast<size_t>(Reflect(top + row - 2, arguments.height)) * full_width;
-    for (int x = 0; x < padded; x += kLanes) {
-      hn::Store(hn::Sub(LoadReflected(kI32, earlier + start, left + x - 2, full_width),
-                        LoadReflected(kI32, later + start, left + x - 2, full_width)),
-                kI32, &differences[row % 5][x]);
+    for (int span = 0, x = left - 2; span < spans; ++span, x += kSpan) {
+      differences[row % 5][span] =
+          Differences::Of(LoadReflected(kU16, earlier + start, x, full_width),
+                          LoadReflected(kU16, later + start, x, full_width));
     }
     if (row < 4) continue;
-    const int32_t* window[5];
+    const Differences* window[5];
     for (int k = 0; k < 5; ++k) window[k] = differences[(row + 1 + k) % 5];
-    for (int x = 0; x < padded; x += kLanes) {
-      const auto at = [&](int k) HWY_ATTR { return hn::Load(kI32, window[k + 2] + x); };
-      hn::Store(Blur(at, depth), kI32, &blurred[x]);
+    for (int span = 0; span < spans; ++span) {
+      const auto at = [&](int k) -> const Differences& { return window[k + 2][span]; };
+      const I32 even = Differences::BlurDown(at, 0, depth);
+      const I32 odd = Differences::BlurDown(at, 1, depth);
+      hn::Store(even, kI32, &blurred[0][span * kLanes]);
+      hn::Store(odd, kI32, &blurred[1][span * kLanes]);
     }
     I32 sum = hn::Zero(kI32);
-    for (int x = 0; x < width; x += kLanes) {
-      const auto at = [&](int k) HWY_ATTR { return hn::LoadU(kI32, &blurred[x + k + 2]); };
-      I32 magnitude = hn::Abs(Blur(at, 16));
-      if (x + kLanes > width)
-        magnitude = hn::IfThenElseZero(hn::FirstN(kI32, width - x), magnitude);
-      sum = hn::Add(sum, magnitude);
+    for (int x = 0; x < width; x += kSpan) {
+      HWY_UNROLL(2)
+      for (int parity = 0; parity < 2; ++parity) {
+        const auto at = [&](int k) HWY_ATTR {
+          const int offset = parity + k + 2;
+          return hn::LoadU(kI32, &blurred[offset % 2][x / 2 + offset / 2]);
+        };
+        I32 magnitude = hn::Abs(Blur(at, 16));
+        if (x + kSpan > width)
+          magnitude = hn::IfThenElseZero(hn::FirstN(kI32, (width - x + 1 - parity) / 2), magnitude);
+        sum = hn::Add(sum, magnitude);
+      }
     }
     total = AddWidened(total, sum);
   }
