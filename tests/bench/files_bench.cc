@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <set>
 
 #include "absl/strings/str_format.h"
 #include "kernels/registry.h"
@@ -100,14 +101,16 @@ void BenchCpu(const Settings& settings) {
 }
 
 void BenchCpuMetrics(const Settings& settings) {
-  constexpr int kFrames = 16;
+  // Enough that start-up counts for little, and fewer for the slowest peers.
+  constexpr int kFrames = 160;
+  const std::set<std::string> slow = {"ciede", "float_ms_ssim", "ssimulacra2"};
   Race race(kFrames);
   for (const Metric* metric : AllMetrics()) {
     const std::string name = metric->name;
     if (!settings.Wants(name)) continue;
     const Arguments flags = {"-n", "--feature", name};
     const bool of_fork = name == "motion_v2" || name == "ssim" || name == "ssimulacra2";
-    race.Print(name + ", one core", kFrames,
+    race.Print(name + ", one core", slow.contains(name) ? kFrames / 10 : kFrames,
                Arguments{"--backend", "cpu", "--threads", "1"} + flags,
                Arguments{of_fork ? settings.fork_peer : settings.peer} + flags, true);
   }
