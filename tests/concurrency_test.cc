@@ -1,6 +1,7 @@
 // The same bits under load, and proof that this test would see the faults that it is there for.
 
 #include <future>
+#include <span>
 
 #include "kernels/registry.h"
 #include "tests/support/engine_test.h"
@@ -47,10 +48,10 @@ class ConcurrencyTest : public BackendTest {
   }
 
   // Runs the sessions at once.
-  int CountWrong(int sessions, int lateness) {
+  int CountWrong(int sessions, int lateness, std::span<const Job> jobs = Jobs()) {
     std::vector<std::future<bool>> right(sessions);
     for (int i = 0; i < sessions; ++i) {
-      right[i] = std::async(std::launch::async, [&, &job = Jobs()[i % Jobs().size()]] {
+      right[i] = std::async(std::launch::async, [&, &job = jobs[i % jobs.size()]] {
         const auto scores = Score(*rig_.client, job.request, job.inputs, lateness);
         return scores.ok() && *scores == job.alone;
       });
@@ -62,7 +63,10 @@ class ConcurrencyTest : public BackendTest {
     rig_.controls.fault = fault;
     rig_.controls.delay_microseconds = 500;
     rig_.Start(GetParam());
-    return CountWrong(4, 2);
+    // Some metrics take a sum as a place in a list, and would write anywhere if it were not
+    // cleared, so that fault leaves out the job with every metric.
+    const size_t left_out = fault == Fault::kMisorderedClear ? 1 : 0;
+    return CountWrong(4, 2, std::span(Jobs()).first(Jobs().size() - left_out));
   }
 
   Rig rig_;
