@@ -11,13 +11,11 @@
 #define HWY_TARGET_INCLUDE "kernels/vif/vif_cpu.cc"
 #include "hwy/foreach_target.h"
 // Per-target headers follow foreach_target.h.
-#include "kernels/common/simd-inl.h"
+#include "kernels/vif/vif_log-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace vmafd::vif::HWY_NAMESPACE {
 namespace {
-
-using namespace vmafd::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
 
 // Samples in a vector.
 constexpr int kSpan = 2 * kLanes;
@@ -48,6 +46,7 @@ HWY_INLINE void Filter(Load load, uint32_t start, Neighbours (&sums)[2]) {
     return taps;
   }();
   const I32 uncentred = hn::BitCast(kI32, hn::Set(kU32, start + 0x80000000u));
+  HWY_UNROLL(2)
   for (Neighbours& line : sums) line.at[0] = line.at[1] = kHalved ? hn::Zero(kI32) : uncentred;
   HWY_UNROLL(9)
   for (int j = 0; j <= kRadius; ++j) {
@@ -67,7 +66,9 @@ HWY_INLINE void Filter(Load load, uint32_t start, Neighbours (&sums)[2]) {
     }
   }
   if constexpr (kHalved) {
+    HWY_UNROLL(2)
     for (Neighbours& line : sums) {
+      HWY_UNROLL(2)
       for (I32& sum : line.at) sum = hn::Add(hn::Add(sum, sum), uncentred);
     }
   }
@@ -79,17 +80,6 @@ HWY_INLINE I16 Centred(U16 values) {
 
 HWY_INLINE I32 ShiftDown(I32 values, int bits) {
   return hn::BitCast(kI32, hn::ShiftRightSame(hn::BitCast(kU32, values), bits));
-}
-
-HWY_INLINE I32 BiasedLogs(const uint16_t* table, I32 values) {
-  const I32 exact = hn::AndNot(ShiftDown(values, 24), values);
-  const I32 bits = hn::BitCast(kI32, hn::ConvertTo(kF32, exact));
-  const I32 offsets = hn::And(hn::ShiftRight<10>(bits), hn::Set(kI32, 2 * kLogTableSize - 2));
-  // The last entry is read together with the constants that follow the table.
-  const I32 entries =
-      hn::And(hn::GatherOffset(kI32, reinterpret_cast<const int32_t*>(table), offsets),
-              hn::Set(kI32, 0xffff));
-  return hn::ShiftRight<4>(hn::Add(hn::ShiftRight<8>(bits), entries));
 }
 
 HWY_INLINE I32 Centrals(I32 product_mean, I32 mean_a, I32 mean_b) {
@@ -132,6 +122,7 @@ class Scanner {
       };
       Neighbours sums[2];
       Filter<kScale>(source(0), 1u << (depth - 1), sums);
+      HWY_UNROLL(2)
       for (int r = 0; r < 2; ++r) StoreNarrowed(sums, r, depth, &lines_[0][r][span * kSpan]);
       if constexpr (kHasNext) {
         Filter<kScale + 1>(source(0, kNextInset / 2), 1u << (depth - 1), sums);
@@ -145,6 +136,7 @@ class Scanner {
         } else {
           FilterWide(source(plane), source(plane + 1), 2 * (depth - 8), sums);
         }
+        HWY_UNROLL(2)
         for (int r = 0; r < 2; ++r) {
           const U16 even = hn::BitCast(kU16, sums[0].at[r]);
           const U16 odd = hn::BitCast(kU16, sums[1].at[r]);
@@ -182,6 +174,7 @@ class Scanner {
     Neighbours upper[2];
     Filter<kScale>(low, 1u << (shift - 1), sums);
     Filter<kScale>(high, 0, upper);
+    HWY_UNROLL(4)
     for (int i = 0; i < 4; ++i) {
       I32& sum = sums[i / 2].at[i % 2];
       sum = hn::Add(ShiftDown(sum, shift), hn::ShiftLeftSame(upper[i / 2].at[i % 2], 16 - shift));
@@ -219,9 +212,11 @@ class Scanner {
       U16 factors[kProducts][2];
       load(y_, factors[0]);
       if constexpr (kProducts == 2) load(x_, factors[1]);
+      HWY_UNROLL(2)
       for (int parity = 0; parity < 2; ++parity) {
         const U16 y = factors[0][parity];
         out[span].planes[0][parity] = Centred(y);
+        HWY_UNROLL(2)
         for (int product = 0; product < kProducts; ++product) {
           const int plane = 1 + product * sizeof(T);
           out[span].planes[plane][parity] = Centred(hn::Mul(y, factors[product][parity]));
@@ -271,6 +266,7 @@ template <typename T, int kScale>
 void ScanReference(const Arguments& arguments, const Tile& tile, int frame, Moments* moments) {
   Scanner<T, kScale, 1> scanner(arguments, tile, nullptr, arguments.reference<T>(frame),
                                 arguments.reference_level(frame, arguments.next));
+  const Logs& logs = Logs::Get();
   const I32 noise = hn::Set(kI32, kNoise);
   const I32 even_columns = hn::ShiftLeft<1>(hn::Iota(kI32, 0));
   I32 den_log = hn::Zero(kI32);
@@ -296,8 +292,7 @@ void ScanReference(const Arguments& arguments, const Tile& tile, int frame, Mome
         moments->variance[r].at[parity] = a;
         const Mask32 textured = hn::Ge(a, noise);
         if (hn::AllFalse(kI32, textured)) continue;
-        const I32 log = hn::Sub(BiasedLogs(arguments.log_table(), hn::Add(a, noise)),
-                                hn::Set(kI32, kLogBias + kLogOfNoise));
+        const I32 log = hn::Sub(logs.Of(hn::Add(a, noise)), hn::Set(kI32, kLogBias + kLogOfNoise));
         den_log = hn::Add(den_log, hn::IfThenElseZero(textured, log));
         textured_count = hn::Sub(textured_count, hn::VecFromMask(kI32, textured));
       }
@@ -308,7 +303,7 @@ void ScanReference(const Arguments& arguments, const Tile& tile, int frame, Mome
            tile.width * tile.height - Total(textured_count));
 }
 
-// As Divide on the GPU, where that is faster than the divider.
+// As Divide on the GPU, where that is as fast as the divider.
 HWY_INLINE F64 Quotients(F64 dividend, F64 divisor) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   const F64 one = hn::Set(kF64, 1);
@@ -331,7 +326,7 @@ struct Pixels {
 };
 
 // Adds the pixels' information to num_log under each gain limit. Each stage is a short loop of its
-// own, so that the divisions and the gathers of many vectors overlap.
+// own, so that the divisions and the logarithms of many vectors overlap.
 HWY_INLINE void AddInformation(const Arguments& arguments, const Pixels* pixels, int count,
                                I32* num_log) {
   constexpr int kMost = 4 * kTileWidth / kSpan;
@@ -339,24 +334,29 @@ HWY_INLINE void AddInformation(const Arguments& arguments, const Pixels* pixels,
   I32 noises[kMost];
   I32 noise_logs[kMost];
   I32 delivered[kMost];
-  const uint16_t* table = arguments.log_table();
+  const Logs& logs = Logs::Get();
   for (int i = 0; i < count; ++i) {
     const Doubles a = ToDoubles(pixels[i].a);
     const Doubles b = ToDoubles(pixels[i].b);
     const Doubles c = ToDoubles(pixels[i].c);
     F64 residual[2];
+    HWY_UNROLL(2)
     for (int half = 0; half < 2; ++half) {
-      gains[i].half[half] = Quotients(c.half[half], hn::Add(a.half[half], hn::Set(kF64, kEpsilon)));
+      const F64 divisor = hn::Add(a.half[half], hn::Set(kF64, kEpsilon));
+      // The divider takes one half while the multipliers take the other.
+      gains[i].half[half] =
+          half == 0 ? hn::Div(c.half[half], divisor) : Quotients(c.half[half], divisor);
       residual[half] = hn::Sub(b.half[half], hn::Mul(gains[i].half[half], c.half[half]));
     }
     noises[i] =
         hn::Add(hn::Max(Truncate(residual[0], residual[1]), hn::Zero(kI32)), hn::Set(kI32, kNoise));
   }
-  for (int i = 0; i < count; ++i) noise_logs[i] = BiasedLogs(table, noises[i]);
+  for (int i = 0; i < count; ++i) noise_logs[i] = logs.Of(noises[i]);
   for (int limit = 0; limit < arguments.gain_limit_count; ++limit) {
     const F64 most = hn::Set(kF64, arguments.gain_limits()[limit]);
     for (int i = 0; i < count; ++i) {
       Doubles signal = ToDoubles(pixels[i].a);
+      HWY_UNROLL(2)
       for (int half = 0; half < 2; ++half) {
         const F64 gain = hn::Min(gains[i].half[half], most);
         signal.half[half] = hn::Mul(hn::Mul(gain, gain), signal.half[half]);
@@ -365,7 +365,7 @@ HWY_INLINE void AddInformation(const Arguments& arguments, const Pixels* pixels,
     }
     I32 sum = num_log[limit];
     for (int i = 0; i < count; ++i) {
-      sum = hn::Add(sum, hn::Sub(BiasedLogs(table, delivered[i]), noise_logs[i]));
+      sum = hn::Add(sum, hn::Sub(logs.Of(delivered[i]), noise_logs[i]));
     }
     num_log[limit] = sum;
   }
