@@ -89,6 +89,26 @@ TEST_P(MetricsTest, BlackAgainstWhiteIsLibvmafs) {
   EXPECT_NEAR(First(pair, {"ciede"}), 2.565165194653538, 5e-5);
 }
 
+TEST_P(MetricsTest, MomentsAreThePlainMeansAtEveryDepth) {
+  constexpr Size kSize = {397, 201};
+  for (const int depth : {8, 10, 12, 16}) {
+    for (const Content content : {Content::kNoise, Content::kFlat}) {
+      const std::vector<Clip> pair = MakePair({kSize, depth}, 1, content);
+      std::vector<double> means(4);
+      for (int side = 0; side < 2; ++side) {
+        const Clip& clip = pair[side];
+        for (int i = 0; i < kSize.area(); ++i) {
+          const float sample = std::ldexp(SampleAt(clip.format, clip.frame(0), i), 8 - depth);
+          means[side] += sample;
+          means[2 + side] += sample * sample;
+        }
+      }
+      for (double& mean : means) mean /= kSize.area();
+      EXPECT_EQ(Must(Run(pair, {{"float_moment"}}))[0].frames[0].values, means) << depth;
+    }
+  }
+}
+
 TEST_P(MetricsTest, ANegativePictureHasNoMsSsim) {
   const Clip clip = MakeClip({{200, 180}}, 1, 0);
   EXPECT_TRUE(std::isnan(First({clip, Negative(clip)}, {"float_ms_ssim"})));
