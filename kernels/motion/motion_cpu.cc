@@ -91,9 +91,14 @@ void SumBand(const Arguments& arguments, Task task) {
   Differences differences[5][kMostSpans];
   // The last lanes read past the spans, and are dropped.
   HWY_ALIGN int32_t blurred[2][kMostSpans * kLanes] = {};
+  const auto start_of = [&](int row) {
+    return static_cast<size_t>(Reflect(top + row - 2, arguments.height)) * full_width;
+  };
   U64 total = hn::Zero(kU64);
   for (int row = 0; row < height + 4; ++row) {
-    const size_t start = static_cast<size_t>(Reflect(top + row - 2, arguments.height)) * full_width;
+    const size_t start = start_of(row);
+    for (const T* picture : {earlier, later})
+      PrefetchRow(picture + start_of(row + 2) + left, width);
     for (int span = 0, x = left - 2; span < spans; ++span, x += kSpan) {
       differences[row % 5][span] =
           Differences::Of(LoadReflected(kU16, earlier + start, x, full_width),

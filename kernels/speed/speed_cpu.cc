@@ -1,5 +1,7 @@
 // SpEED on the CPU. Each lane holds one whole sum, so any width gives the same bits.
 
+#include <algorithm>
+
 #include "kernels/speed/speed_kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -20,26 +22,30 @@ void ShrinkRow(const Arguments& arguments, Task task) {
   if (arguments.skips(task)) return;
   constexpr int kOutputs = 64;
   const Source<T> source(arguments, arguments.subject(task));
-  const planes::Plane& plane = arguments.inputs[0][0];
+  const planes::Plane plane = arguments.inputs[0][0];
   const planes::Taps& taps = arguments.shrinking_taps;
   float* out = arguments.shrunk(arguments.subject(task)) + task.x * arguments.width();
   HWY_ALIGN float down[kOutputs * kShrink + 2 * planes::Taps::kMaxRadius];
   for (int first = 0; first < arguments.width(); first += kOutputs) {
     const int count = Min(kOutputs, arguments.width() - first);
-    for (int i = 0; i <= (count - 1) * kShrink + 2 * taps.radius; i += kLanes) {
-      const int x = first * kShrink - taps.radius + i;
-      hn::Store(
-          Apply(taps,
-                [&](int k) HWY_ATTR {
-                  const F32 samples = LoadFloats(source.first, plane, x, task.x * kShrink + k);
-                  return source.temporal
-                             ? samples - LoadFloats(source.second, plane, x, task.x * kShrink + k)
-                             : samples;
-                }),
-          kF32, down + i);
+    const int length = (count - 1) * kShrink + 2 * taps.radius + 1;
+    const int left = first * kShrink - taps.radius;
+    // As Taps::Apply, with the taps in the outer loop: no addition then waits for the one before.
+    std::fill_n(down, DivideUp(length, kLanes) * kLanes, 0.0f);
+    for (int k = -taps.radius; k <= taps.radius; ++k) {
+      const F32 tap = All(taps.at(k));
+      const int y = task.x * kShrink + k;
+      for (int i = 0; i < length; i += kLanes) {
+        F32 samples = LoadFloats(source.first, plane, left + i, y);
+        if (source.temporal) samples = samples - LoadFloats(source.second, plane, left + i, y);
+        hn::Store(hn::Load(kF32, down + i) + tap * samples, kF32, down + i);
+      }
     }
-    for (int i = 0; i < count; ++i)
-      out[first + i] = taps.Apply([&](int k) { return down[i * kShrink + taps.radius + k]; });
+    std::fill_n(out + first, count, 0.0f);
+    for (int k = -taps.radius; k <= taps.radius; ++k) {
+      const float tap = taps.at(k);
+      for (int i = 0; i < count; ++i) out[first + i] += tap * down[i * kShrink + taps.radius + k];
+    }
   }
 }
 
