@@ -19,6 +19,8 @@ namespace {
 using test::Arguments;
 using test::operator+;  // NOLINT(misc-unused-using-decls): it is used, as an operator.
 
+constexpr int kClipFrames = 600;
+
 class Race {
  public:
   explicit Race(int frames) {
@@ -79,23 +81,22 @@ class Race {
 
 void BenchFiles(const Settings& settings) {
   const char* backend = BackendName(settings.backend);
-  Race race(600);
+  Race race(kClipFrames);
   // One frame shows what start-up takes.
-  for (const int frames : {600, 1})
+  for (const int frames : {kClipFrames, 1})
     race.Print(absl::StrFormat("%s, model scores alone", backend), frames,
                {"--backend", backend, "--model_scores_only"}, {settings.cuda_peer}, false);
 }
 
 void BenchCpu(const Settings& settings) {
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  const int frames = std::min(60 * cores, 600);
-  Race race(frames);
+  Race race(kClipFrames);
   for (const std::string model : {"v0.6.1", "v1.0.16_3d0h"}) {
     const Arguments flags = {"-m", "version=vmaf_" + model};
     const Arguments ours = Arguments{"--backend", "cpu"} + flags;
     const Arguments theirs = Arguments{settings.peer} + flags;
-    race.Print(model + ", one core", 60, ours + Arguments{"--threads", "1"}, theirs, true);
-    race.Print(absl::StrFormat("%s, %d cores", model, cores), frames, ours,
+    race.Print(model + ", one core", kClipFrames, ours + Arguments{"--threads", "1"}, theirs, true);
+    race.Print(absl::StrFormat("%s, %d cores", model, cores), kClipFrames, ours,
                theirs + Arguments{"--threads", std::to_string(cores)}, false);
   }
 }
