@@ -105,7 +105,7 @@ class RemoteTransport final : public Transport {
     reader_ = std::thread([this] { ReadAll(); });
   }
 
-  uint8_t* ring() override { return ring_.get(); }
+  uint8_t* slot(int64_t frame) override { return ring_.get() + acceptance_.slot_start(frame); }
   bool copies_frames() const override { return !shared_; }
   void Submit(int input, int64_t frame) override { Queue({input, frame, false}); }
   void End(int input, int64_t frame_count) override { Queue({input, frame_count, true}); }
@@ -181,9 +181,7 @@ class RemoteTransport final : public Transport {
   // gRPC sends straight from the ring. The slot is not written again before the daemon has it.
   bool WriteChunks(const Item& item) {
     const InputTerms& terms = acceptance_.inputs[item.input];
-    const char* frame = reinterpret_cast<const char*>(ring_.get()) +
-                        item.frame % acceptance_.window * acceptance_.slot_bytes +
-                        terms.slot_offset;
+    const char* frame = reinterpret_cast<const char*>(slot(item.frame)) + terms.slot_offset;
     v1::ScoreStreamRequest message;
     v1::Chunk& chunk = *message.mutable_chunk();
     chunk.set_input(item.input);

@@ -105,6 +105,27 @@ absl::Status ScoreStream::Submit(int input, int64_t frame) {
   return SendEarlyFrames(lock);
 }
 
+absl::Status ScoreStream::Lend(int input, int64_t frame,
+                               const std::shared_ptr<const uint8_t>& picture) {
+  Lock lock(mutex_);
+  VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
+                         AwaitSlot(lock, input, frame));
+  if (slot && !slot->empty()) {
+    if (picture == nullptr)
+      return Invalid("frame ", frame, " of ", InputName(input), " has no picture");
+    if (takes_loans() &&
+        reinterpret_cast<uintptr_t>(picture.get()) % inputs_[input].format.sample_bytes() == 0) {
+      transport_->Lend(input, frame, picture);
+    } else {
+      lock.unlock();
+      std::memcpy(slot->data(), picture.get(), slot->size());
+      lock.lock();
+    }
+  }
+  VMAFD_RETURN_IF_ERROR(Commit(input, frame));
+  return SendEarlyFrames(lock);
+}
+
 absl::Status ScoreStream::End(int input, int64_t frame_count) {
   Lock lock(mutex_);
   VMAFD_RETURN_IF_ERROR(Failure());
@@ -152,9 +173,7 @@ absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::AwaitSlot(Lock& l
     changed_.wait(lock);
   }
   const InputTerms& terms = acceptance_.inputs[input];
-  return std::span(
-      transport_->ring() + frame % acceptance_.window * acceptance_.slot_bytes + terms.slot_offset,
-      terms.frame_bytes);
+  return std::span(transport_->slot(frame) + terms.slot_offset, terms.frame_bytes);
 }
 
 absl::Status ScoreStream::Commit(int input, int64_t frame) {

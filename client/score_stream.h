@@ -36,12 +36,16 @@ class Transport {
   // Destruction cancels a session that is still going, and ends all calls to its stream.
   virtual ~Transport() = default;
 
-  virtual uint8_t* ring() = 0;
+  // Where the pictures of a frame inside the window go.
+  virtual uint8_t* slot(int64_t frame) = 0;
   virtual bool copies_frames() const = 0;
   // These never block, and their calls come one at a time. A failure comes back as the outcome.
   virtual void Submit(int input, int64_t frame) = 0;
   virtual void End(int input, int64_t frame_count) = 0;
   virtual void Cancel(const absl::Status& cause) = 0;
+  // If so, Lend may stand in for filling a slot.
+  virtual bool takes_loans() const { return false; }
+  virtual void Lend(int /*input*/, int64_t /*frame*/, const std::shared_ptr<const uint8_t>&) {}
 };
 
 // One scoring session. Input 0 is the reference, input r + 1 is rendition r, and frames count from
@@ -57,17 +61,23 @@ class ScoreStream {
   // False if what is written into a slot goes straight to the device: in process or by shared
   // memory.
   bool copies_frames() const { return transport_->copies_frames(); }
+  // True if Lend saves the copy into a slot: in process on the CPU.
+  bool takes_loans() const { return transport_->takes_loans(); }
 
   // Copies the planes that the session needs. Frames may come out of order, as from an encoder, and
   // those that the window has no room for are kept meanwhile. Blocks while the session catches up.
   absl::Status Write(int input, int64_t frame, const Picture& picture);
 
-  // Lends the frame's slot, to be filled with the frame's first bytes and then submitted. It blocks
+  // Gives the frame's slot, to be filled with the frame's first bytes and then submitted. It blocks
   // until the frames a window earlier are scored, so a thread must not run that far ahead of frames
   // which it has yet to submit itself. It gives nothing if other inputs have ended before the
   // frame.
   absl::StatusOr<std::optional<std::span<uint8_t>>> Borrow(int input, int64_t frame);
   absl::Status Submit(int input, int64_t frame);
+  // Borrow, a copy of `picture` into the slot, and Submit in one call. If the stream takes loans,
+  // and the picture is aligned as its samples are, it is scored where it lies. It must then stay
+  // unchanged until the stream lets go of it, on any thread. Its deleter must not call the stream.
+  absl::Status Lend(int input, int64_t frame, const std::shared_ptr<const uint8_t>& picture);
 
   // Lets the other inputs go on without this one. Call it after the input's last frame.
   absl::Status End(int input, int64_t frame_count);

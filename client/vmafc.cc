@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 
 #include "absl/log/initialize.h"
 #include "absl/strings/str_replace.h"
@@ -105,11 +106,17 @@ class Job {
       client_ = Connect(command_.server, command_.remote);
     }
     VMAFD_ASSIGN_OR_RETURN(stream_,
-                           client_->Open(pairing_.request, [this](const FrameScores& scores) {
-                             // The collector keeps the cause.
-                             if (!collector_->Add(scores).ok()) stop_.request_stop();
-                           }));
+                           client_->Open(pairing_.request, std::bind_front(&Job::OnScores, this)));
     return absl::OkStatus();
+  }
+
+  void OnScores(const FrameScores& scores) {
+    for (const int input : {0, scores.rendition + 1}) {
+      if (const absl::Status status = pairing_.inputs[input].reader.CheckMapped(); !status.ok())
+        return stream_->Cancel(status);
+    }
+    // The collector keeps the cause.
+    if (!collector_->Add(scores).ok()) stop_.request_stop();
   }
 
   absl::StatusOr<FedResult> Score() {

@@ -18,6 +18,8 @@ Session::Session(Scheduler& scheduler, std::shared_ptr<SessionState> state, Acce
 
 Session::~Session() { Cancel(absl::CancelledError("the session was closed before its end")); }
 
+uint8_t* Session::slot(int64_t frame) const { return memory_->host_slot(*state_->plan, frame); }
+
 absl::StatusOr<Placement> Session::Place(int input, int64_t frame) const {
   return scheduler_.Place(*state_, input, frame);
 }
@@ -46,6 +48,8 @@ Engine::~Engine() = default;
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(std::unique_ptr<Device> device,
                                                        const EngineOptions& options,
                                                        Observer* observer) {
+  if (options.memory.in_place && device->backend() != Backend::kCpu)
+    return Invalid("only the CPU back end can score frames in place");
   std::unique_ptr<Engine> engine(new Engine(std::move(device), options, observer));
   VMAFD_RETURN_IF_ERROR(engine->pools_.Reserve());
   VMAFD_ASSIGN_OR_RETURN(

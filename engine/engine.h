@@ -43,9 +43,14 @@ class Session {
   ~Session();
 
   const Acceptance& acceptance() const { return acceptance_; }
-  // The host ring, which lasts as long as this object. A frame's place in it may be written from
-  // when Place says kNow until it is committed.
-  uint8_t* ring() const { return memory_->host_ring.get(); }
+  // The frame's slot, which lasts as long as this object. A picture's place in it may be written
+  // from when Place says kNow until it is committed.
+  uint8_t* slot(int64_t frame) const;
+  // If so, Lend may stand in for that write. The picture is aligned as its samples are.
+  bool takes_loans() const { return memory_->in_place(); }
+  void Lend(int input, int64_t frame, std::shared_ptr<const uint8_t> picture) {
+    memory_->loans->Add(input, frame, std::move(picture));
+  }
 
   // As in FrameLedger. A refusal leaves the session as it was.
   absl::StatusOr<Placement> Place(int input, int64_t frame) const;

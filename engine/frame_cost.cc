@@ -56,13 +56,13 @@ absl::StatusOr<FrameCost> CostMeter::Measure(const Request& request) {
   const Acceptance terms = plan->acceptance;
   const int frames = std::min(terms.window, kTrialFrames);
   const int inputs = static_cast<int>(terms.inputs.size());
-  uint8_t* const ring = memory->host_ring.get();
+  uint8_t* const first = memory->host_slot(*plan, 0);
   for (int input = 0; input < inputs; ++input) {
     Paint(input == 0 ? request.reference : request.renditions[input - 1], input,
-          {ring + terms.inputs[input].slot_offset, terms.inputs[input].frame_bytes});
+          {first + terms.inputs[input].slot_offset, terms.inputs[input].frame_bytes});
   }
   for (int frame = 1; frame < frames; ++frame)
-    std::copy_n(ring, terms.slot_bytes, ring + frame * terms.slot_bytes);
+    std::copy_n(first, terms.slot_bytes, memory->host_slot(*plan, frame));
 
   const auto sink = std::make_shared<TrialSink>();
   std::future<absl::Status> done = sink->done.get_future();

@@ -30,7 +30,8 @@ Batch ViewOf(const BatchOrder& order, const Step& step, int stream) {
               .slot_count = plan.device_slots(),
               .frames_before = static_cast<int>(std::min<int64_t>(order.first, kMaxBatchFrames)),
               .reference_offset = step.reference_offset,
-              .constants = memory.device_constants.get() + step.constants_offset};
+              .constants = memory.device_constants.get() + step.constants_offset,
+              .lent = memory.in_place() ? memory.loans->table() : LoanTable{}};
   if ((step.renditions & order.renditions) == 0) return batch;
   // A conversion has one picture however many renditions it serves.
   const bool one_each = std::ssize(step.picture_offsets) == std::popcount(step.renditions);
@@ -188,11 +189,10 @@ absl::Status Pipeline::Upload(const BatchOrder& order, Flight& flight) {
   };
   VMAFD_RETURN_IF_ERROR(flush());
   const uint32_t inputs = order.renditions << 1 | 1;
-  for (int64_t frame = order.first; frame < order.first + order.frames; ++frame) {
-    uint8_t* device_slot =
-        memory.device_ring.get() + frame % plan.device_slots() * plan.device_slot_bytes;
-    const uint8_t* host_slot =
-        memory.host_ring.get() + frame % plan.acceptance.window * plan.acceptance.slot_bytes;
+  const int frames = memory.in_place() ? 0 : order.frames;
+  for (int64_t frame = order.first; frame < order.first + frames; ++frame) {
+    uint8_t* device_slot = memory.device_slot(plan, frame);
+    const uint8_t* host_slot = memory.host_slot(plan, frame);
     for (size_t input = 0; input < plan.acceptance.inputs.size(); ++input) {
       if ((inputs >> input & 1) == 0) continue;
       const InputTerms& terms = plan.acceptance.inputs[input];

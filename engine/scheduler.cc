@@ -297,6 +297,8 @@ bool Scheduler::Retire(Lock& lock, SessionState& session) {
     const size_t slot = frame % plan.acceptance.window;
     status = session.scorer.Add(session.memory->host_sums.get() + slot * plan.sums_bytes,
                                 batch.order.renditions, scores);
+    if (session.memory->in_place() && frame >= plan.history)
+      session.memory->loans->Return(frame - plan.history);
     if (batch.order.trial) continue;
     observer_.OnFrame(Seconds(batch.submitted - session.complete_at[slot]),
                       Seconds(Clock::now() - session.complete_at[slot]));

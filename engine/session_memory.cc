@@ -29,6 +29,15 @@ size_t DeviceBytes(const Workspace& workspace) {
 
 }  // namespace
 
+uint8_t* SessionMemory::host_slot(const Plan& plan, int64_t frame) const {
+  return in_place() ? device_slot(plan, frame)
+                    : host_ring.get() + plan.acceptance.slot_start(frame);
+}
+
+uint8_t* SessionMemory::device_slot(const Plan& plan, int64_t frame) const {
+  return device_ring.get() + frame % plan.device_slots() * plan.device_slot_bytes;
+}
+
 MemoryPools::MemoryPools(Device& device, const MemoryOptions& options, Observer& observer)
     : device_(device),
       observer_(observer),
@@ -47,7 +56,7 @@ absl::Status MemoryPools::Reserve() {
 }
 
 absl::Status MemoryPools::CheckAlone(const Plan& plan) const {
-  VMAFD_RETURN_IF_ERROR(host_budget_.Check(HostBytes(plan, /*with_ring=*/true), 0));
+  VMAFD_RETURN_IF_ERROR(host_budget_.Check(HostBytes(plan, /*with_ring=*/!options_.in_place), 0));
   return device_budget_.Check(DeviceBytes(plan) + DeviceBytes(LeastWorkspace(plan)), 0);
 }
 
@@ -70,7 +79,7 @@ absl::StatusOr<std::shared_ptr<const SessionMemory>> MemoryPools::Take(const Pla
                                                                        Buffer host_ring) {
   const std::lock_guard lock(mutex_);
   // So that a refusal under load never calls the driver.
-  VMAFD_RETURN_IF_ERROR(CheckRoom(plan, host_ring == nullptr));
+  VMAFD_RETURN_IF_ERROR(CheckRoom(plan, host_ring == nullptr && !options_.in_place));
   auto memory = Carve(plan, host_ring, options_.slab_bytes);
   if (!absl::IsResourceExhausted(memory.status())) return memory;
   // The slabs have the wrong sizes. On an idle engine all of them go.
@@ -98,10 +107,11 @@ absl::StatusOr<std::shared_ptr<const SessionMemory>> MemoryPools::Carve(const Pl
     VMAFD_ASSIGN_OR_RETURN(workspace->scratch[stream],
                            on_device_.Take(workspace->scratch_bytes, slab_bytes));
   }
-  if (host_ring == nullptr) {
+  if (host_ring == nullptr && !options_.in_place) {
     VMAFD_ASSIGN_OR_RETURN(host_ring, TakeHost(terms.window * terms.slot_bytes, slab_bytes));
   }
   memory->host_ring = std::move(host_ring);
+  if (memory->in_place()) memory->loans = std::make_unique<Loans>(plan);
   VMAFD_ASSIGN_OR_RETURN(memory->host_sums, TakeHost(terms.window * plan.sums_bytes, slab_bytes));
   VMAFD_ASSIGN_OR_RETURN(memory->host_constants, TakeHost(plan.constants_bytes, slab_bytes));
   std::fill_n(memory->host_constants.get(), plan.constants_bytes, 0);

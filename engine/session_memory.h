@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "absl/status/statusor.h"
+#include "engine/loans.h"
 #include "engine/observer.h"
 #include "engine/plan.h"
 #include "engine/slab_pool.h"
@@ -28,6 +29,7 @@ struct Workspace {
 };
 
 struct SessionMemory {
+  // Null if frames are written straight into the device's ring.
   Buffer host_ring;
   // Each host slot's sums.
   Buffer host_sums;
@@ -35,6 +37,13 @@ struct SessionMemory {
   Buffer device_ring;
   Buffer device_constants;
   std::shared_ptr<const Workspace> workspace;
+  // Null if there is a host ring.
+  std::unique_ptr<Loans> loans;
+
+  bool in_place() const { return host_ring == nullptr; }
+  // Where a frame is written, and where kernels read it.
+  uint8_t* host_slot(const Plan& plan, int64_t frame) const;
+  uint8_t* device_slot(const Plan& plan, int64_t frame) const;
 };
 
 struct MemoryOptions {
@@ -50,6 +59,9 @@ struct MemoryOptions {
   size_t device_budget = SIZE_MAX;
   // Asks the caller to let go of adopted memory that no session uses. It may be null.
   std::function<void()> reclaim;
+  // For the CPU: a session that brings no ring gets none on the host, which saves a copy of each
+  // frame. Whoever writes the frames could then change them under the kernels.
+  bool in_place = false;
 };
 
 struct MemoryReport {

@@ -1,6 +1,6 @@
 // Every kernel of every back end and instruction set gives the same bits, on awkward sizes and
 // extreme samples. Each buffer is an allocation of its own, so this is also the sanitizers'
-// workload.
+// workload. The CPU's kernels read lent pictures, and fault if they stray from one.
 
 #include <set>
 
@@ -52,7 +52,7 @@ class KernelsTest : public BackendTest {
     if (IsSkipped() || HasFailure()) return;
     // Poison would hide reads of unwritten memory from initcheck.
     rig_.controls.poison = !IsSet("VMAFD_NO_POISON");
-    rig_.Start(GetParam(), {.memory = {.separate_buffers = true}});
+    rig_.Start(GetParam(), {.memory = {.separate_buffers = true, .in_place = !on_gpu()}});
   }
 
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
@@ -64,7 +64,8 @@ class KernelsTest : public BackendTest {
     const std::vector<Series> expected = ScoreAlone(request, inputs);
     for (const int64_t target : on_gpu() ? std::vector{targets.front()} : targets) {
       hwy::SetSupportedTargetsForTest(target);
-      ASSERT_OK_AND_ASSIGN(const std::vector<Series> scores, Score(*rig_.client, request, inputs));
+      ASSERT_OK_AND_ASSIGN(const std::vector<Series> scores,
+                           Score(*rig_.client, request, inputs, kNeverWait, Sending::kLent));
       EXPECT_EQ(scores, expected) << ToString(request.reference) << " on "
                                   << (on_gpu() ? "CUDA" : hwy::TargetName(target));
     }

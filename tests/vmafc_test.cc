@@ -1,5 +1,6 @@
 // vmafc from a shell, in process and through a daemon.
 
+#include "absl/strings/str_split.h"
 #include "nlohmann/json.hpp"
 #include "tests/support/engine_test.h"
 #include "tests/support/process.h"
@@ -71,6 +72,45 @@ TEST_P(VmafcTest, ReadsY4mRawAndPipes) {
             expected);
   command_ = Arguments{"sh", "-c", R"(cat "$0" | "$@")", distorted_} + command_;
   EXPECT_EQ(Scores({"-r", reference_, "-d", "-"}), expected);
+}
+
+// In process, frames of this size are mapped, unless their samples lie at odd places.
+TEST_P(VmafcTest, ReadsLargeFramesAtAnyPlaceInAFile) {
+  for (const int depth : {8, 10}) {
+    const std::vector<Clip> pair = MakePair({{961, 547}, depth}, 3);
+    const std::vector<double> expected = Expected(pair).Column("vmaf");
+    for (const char* tag : {" Xa", " Xab"}) {
+      const auto write = [&](const char* name, const Clip& clip) {
+        std::string bytes = ToY4m(clip);
+        return folder_.Write(name, bytes.insert(bytes.find('\n'), tag));
+      };
+      EXPECT_EQ(Scores({"-r", write("a.y4m", pair[0]), "-d", write("b.y4m", pair[1])}), expected);
+    }
+  }
+}
+
+TEST_P(VmafcTest, AFileThatShrinksUnderTheKernelsGivesAnErrorAndNoWrongScore) {
+  // Longer than the ring.
+  const std::vector<Clip> pair = MakePair({{1920, 1080}}, 12);
+  const std::string reference = folder_.Write("a.y4m", ToY4m(pair[0]));
+  const std::string distorted = folder_.Write("b.y4m", ToY4m(pair[1]));
+  // The reference fills the ring while the rendition is held up.
+  const std::string script = R"(ref=$0 dis=$1; shift
+      { head -c 2000000 "$dis"; sleep 1; truncate -s 1000000 "$ref"; tail -c +2000001 "$dis"; } | "$@")";
+  command_ = Arguments{"sh", "-c", script, reference, distorted} + command_;
+  const Outcome outcome =
+      Vmafc({"-r", reference, "-d", "-", "-n", "--feature", "psnr", "--lines", "-"});
+  EXPECT_EQ(outcome.status, 234) << outcome.err;
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("a.y4m (is|was) cut short"));
+  // Frames that were copied in time may be scored.
+  Request request = RequestFor(pair);
+  request.models.clear();
+  const std::vector<double> expected = ScoreAlone(request, pair)[0].Column("psnr_y");
+  for (const std::string_view line : absl::StrSplit(outcome.out, '\n', absl::SkipEmpty())) {
+    const nlohmann::json told = nlohmann::json::parse(line);
+    if (told["type"] != "frame") continue;
+    EXPECT_EQ(told["metrics"]["psnr_y"], expected.at(told["frame"]));
+  }
 }
 
 TEST_P(VmafcTest, StopsAtTheFrameCount) {

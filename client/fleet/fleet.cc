@@ -64,7 +64,7 @@ class FleetTransport final : public Transport {
       threads_.emplace_back([this] { RunLane(NextSegment(), {}); });
   }
 
-  uint8_t* ring() override { return buffer_.get(); }
+  uint8_t* slot(int64_t frame) override { return buffer_.get() + acceptance_.slot_start(frame); }
   bool copies_frames() const override { return true; }
 
   void Submit(int input, int64_t frame) override {
@@ -233,15 +233,11 @@ class FleetTransport final : public Transport {
   }
 
   absl::Status Copy(ScoreStream& session, int input, int64_t frame, int64_t start, bool blank) {
-    VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
+    VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> lent,
                            session.Borrow(input, frame - start));
-    if (slot && blank) std::ranges::fill(*slot, 0);
-    if (slot && !blank) {
-      std::memcpy(slot->data(),
-                  ring() + frame % acceptance_.window * acceptance_.slot_bytes +
-                      acceptance_.inputs[input].slot_offset,
-                  slot->size());
-    }
+    if (lent && blank) std::ranges::fill(*lent, 0);
+    if (lent && !blank)
+      std::memcpy(lent->data(), slot(frame) + acceptance_.inputs[input].slot_offset, lent->size());
     return session.Submit(input, frame - start);
   }
 

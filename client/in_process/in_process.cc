@@ -36,11 +36,15 @@ class SessionTransport final : public Transport {
     done_.wait();
   }
 
-  uint8_t* ring() override { return session_->ring(); }
+  uint8_t* slot(int64_t frame) override { return session_->slot(frame); }
   bool copies_frames() const override { return false; }
   void Submit(int input, int64_t frame) override { Check(session_->Commit(input, frame)); }
   void End(int input, int64_t frame_count) override { Check(session_->End(input, frame_count)); }
   void Cancel(const absl::Status& cause) override { session_->Cancel(cause); }
+  bool takes_loans() const override { return session_->takes_loans(); }
+  void Lend(int input, int64_t frame, const std::shared_ptr<const uint8_t>& picture) override {
+    session_->Lend(input, frame, picture);
+  }
 
  private:
   void Check(const absl::Status& status) {
@@ -90,6 +94,7 @@ absl::StatusOr<std::unique_ptr<Client>> OpenInProcess(const InProcessOptions& op
                          OpenDevice({options.backend, options.gpu, options.threads}, &why_cpu));
   if (!why_cpu.empty()) client->OnWarning("scoring on the CPU: " + why_cpu);
   const EngineOptions engine = {.model_folders = ModelStore::StandardFolders(options.model_dir),
+                                .memory = {.in_place = device->backend() == Backend::kCpu},
                                 .sample_interval = std::chrono::seconds(-1)};
   VMAFD_ASSIGN_OR_RETURN(client->owned, Engine::Create(std::move(device), engine, client.get()));
   client->engine = client->owned.get();

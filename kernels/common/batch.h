@@ -42,9 +42,22 @@ struct Region {
   }
 };
 
+// A picture that lies outside the ring, if not null, and the place in a slot that it stands for.
+struct Loan {
+  size_t offset;
+  const uint8_t* picture;
+};
+
+// The loans of each slot in turn. Only the CPU has any.
+struct LoanTable {
+  const Loan* loans;
+  int per_slot;
+};
+
 // Consecutive frames of one reference, each with the same renditions, in a ring of slots. A
-// picture is planar, has the format that the metric was planned for, and is aligned to kAlignment.
-// Its samples may exceed the bit depth: the session then fails, but no kernel may fault.
+// picture is planar, and has the format that the metric was planned for. On the GPU it is aligned
+// and padded to kAlignment. On the CPU it is aligned as its samples are, and nothing around it may
+// be read. Its samples may exceed the bit depth: the session then fails, but no kernel may fault.
 struct Batch {
   uint8_t* ring;
   size_t slot_bytes;
@@ -64,22 +77,32 @@ struct Batch {
   // Holds anything at the first launch.
   Region scratch;
   const uint8_t* constants;
+  LoanTable lent;
 
-  // The slot of the frame `back` places before `frame`, which must lie within the metric's history.
-  VMAFD_HOST_DEVICE uint8_t* slot_of(int frame, int back = 0) const {
-    const int index = slot[frame] - back;
-    return ring + (index < 0 ? index + slot_count : index) * slot_bytes;
+  // At `offset` in the slot of the frame `back` places before `frame`, which must lie within the
+  // metric's history. Only a conversion writes one, its target, which is never lent.
+  VMAFD_HOST_DEVICE uint8_t* picture(int frame, int back, size_t offset) const {
+    const int behind = slot[frame] - back;
+    const int index = behind < 0 ? behind + slot_count : behind;
+#ifndef __CUDA_ARCH__
+    for (int i = 0; i < lent.per_slot; ++i) {
+      const Loan& loan = lent.loans[index * lent.per_slot + i];
+      if (loan.offset == offset && loan.picture != nullptr)
+        return const_cast<uint8_t*>(loan.picture);
+    }
+#endif
+    return ring + index * slot_bytes + offset;
   }
   VMAFD_HOST_DEVICE bool has_history(int frame, int back) const {
     return frames_before + frame >= back;
   }
   template <typename T = uint8_t>
   VMAFD_HOST_DEVICE const T* reference(int frame, int back = 0) const {
-    return reinterpret_cast<const T*>(slot_of(frame, back) + reference_offset);
+    return reinterpret_cast<const T*>(picture(frame, back, reference_offset));
   }
   template <typename T = uint8_t>
   VMAFD_HOST_DEVICE const T* distorted(int frame, int rendition, int back = 0) const {
-    return reinterpret_cast<const T*>(slot_of(frame, back) + rendition_offset[rendition]);
+    return reinterpret_cast<const T*>(picture(frame, back, rendition_offset[rendition]));
   }
 };
 

@@ -79,7 +79,7 @@ struct ConvertArguments {
   }
   template <typename T>
   VMAFD_HOST_DEVICE T* target(int frame, int plane, int row) const {
-    return reinterpret_cast<T*>(batch.slot_of(frame) + batch.rendition_offset[0]) + to_offset +
+    return reinterpret_cast<T*>(batch.picture(frame, 0, batch.rendition_offset[0])) + to_offset +
            (plane * to.height + row) * to.width;
   }
   VMAFD_HOST_DEVICE int across_shift() const { return kWeightBits + from_depth - 16; }

@@ -45,8 +45,8 @@ struct Plane {
   template <typename T>
   VMAFD_HOST_DEVICE View<T> view(const Batch& batch, int frame, int rendition) const {
     uint8_t* base =
-        home == Home::kReference   ? batch.slot_of(frame, back) + batch.reference_offset
-        : home == Home::kDistorted ? batch.slot_of(frame, back) + batch.rendition_offset[rendition]
+        home == Home::kReference   ? batch.picture(frame, back, batch.reference_offset)
+        : home == Home::kDistorted ? batch.picture(frame, back, batch.rendition_offset[rendition])
         : home == Home::kReferenceScratch ? batch.scratch.reference<uint8_t>(frame)
                                           : batch.scratch.pair<uint8_t>(frame, rendition);
     return {reinterpret_cast<T*>(base + offset), pitch,

@@ -1,5 +1,8 @@
 #include "tests/support/scoring.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <chrono>
@@ -20,6 +23,28 @@ std::vector<double> Flatten(const RenditionSummary& summary) {
     values.insert(values.end(), {min, max, mean, harmonic_mean});
   values.push_back(static_cast<double>(summary.frames));
   return values;
+}
+
+std::shared_ptr<const uint8_t> Fenced(std::span<const uint8_t> bytes, bool at_start) {
+  const size_t page = getpagesize();
+  const size_t inside = (bytes.size() + page - 1) / page * page;
+  auto* const mapped = static_cast<uint8_t*>(
+      mmap(nullptr, inside + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  CHECK(mapped != MAP_FAILED);
+  uint8_t* const picture = mapped + page + (at_start ? 0 : inside - bytes.size());
+  CHECK_EQ(mprotect(mapped + page, inside, PROT_WRITE), 0);
+  std::ranges::copy(bytes, picture);
+  CHECK_EQ(mprotect(mapped + page, inside, PROT_READ), 0);
+  return {picture, [=](const uint8_t*) { munmap(mapped, inside + 2 * page); }};
+}
+
+absl::Status Send(ScoreStream& stream, int input, int64_t frame, const Clip& clip,
+                  Sending sending) {
+  // No ring's length is a multiple of 7, so a slot has its turn at each way.
+  if (sending == Sending::kWritten || (sending == Sending::kMixed && (frame + input) % 7 < 3))
+    return stream.Write(input, frame, PictureOf(clip, frame));
+  const size_t needed = stream.acceptance().inputs[input].frame_bytes;
+  return stream.Lend(input, frame, Fenced(clip.frame(frame).first(needed), frame % 2 == 1));
 }
 
 }  // namespace
@@ -71,7 +96,8 @@ Picture PictureOf(const Clip& clip, int64_t frame) {
 }
 
 absl::StatusOr<std::vector<Series>> Score(Client& client, const Request& request,
-                                          std::span<const Clip> inputs, int lateness) {
+                                          std::span<const Clip> inputs, int lateness,
+                                          Sending sending) {
   std::vector<Series> results(request.renditions.size());
   std::mutex mutex;
   std::condition_variable scored;
@@ -84,8 +110,7 @@ absl::StatusOr<std::vector<Series>> Score(Client& client, const Request& request
   for (int64_t frame = 0; frame < longest; ++frame) {
     for (int input = 0; input < std::ssize(inputs); ++input) {
       const Clip& clip = inputs[input];
-      if (frame < clip.frames)
-        VMAFD_RETURN_IF_ERROR(stream->Write(input, frame, PictureOf(clip, frame)));
+      if (frame < clip.frames) VMAFD_RETURN_IF_ERROR(Send(*stream, input, frame, clip, sending));
       if (frame + 1 == clip.frames) VMAFD_RETURN_IF_ERROR(stream->End(input, clip.frames));
     }
     const int64_t due = frame + 1 - stream->acceptance().lag - lateness;

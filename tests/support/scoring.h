@@ -35,9 +35,14 @@ Picture PictureOf(const Clip& clip, int64_t frame);
 // A client that does not wait for scores before it sends more.
 inline constexpr int kNeverWait = 1 << 30;
 
+// A lent picture touches a page that cannot be read, at its start and its end in turn, and is
+// unmapped when it is given back.
+enum class Sending : uint8_t { kWritten, kLent, kMixed };
+
 // Sends the inputs in step, each to its own end. After each frame it waits for the scores that lie
 // `lateness` frames behind the newest that can exist.
 absl::StatusOr<std::vector<Series>> Score(Client& client, const Request& request,
-                                          std::span<const Clip> inputs, int lateness = kNeverWait);
+                                          std::span<const Clip> inputs, int lateness = kNeverWait,
+                                          Sending sending = Sending::kWritten);
 
 }  // namespace vmafd::test

@@ -24,17 +24,30 @@ constexpr int kVotes = 2;
 // The frames that a search compares, at least.
 constexpr int kSearchFrames = 120;
 
-// The fixed count lets the compiler use vectors.
+// Sums the columns of `lines`. The lines lie too far apart for the processor to foresee, so it is
+// asked for those of the `next` call meanwhile.
 template <typename T, typename Sum>
-void AddLine(const uint8_t* line, std::vector<Sum>& sums) {
-  constexpr size_t kBlock = 32;
+void SumColumns(std::span<const uint8_t* const> lines, const uint8_t* const* next,
+                std::span<Sum> sums) {
+  // The fixed count lets the compiler keep a block in vectors.
+  constexpr size_t kBlock = 32 / sizeof(T);
   size_t x = 0;
-  for (std::array<T, kBlock> block; x + kBlock <= sums.size(); x += kBlock) {
-    std::memcpy(block.data(), line + x * sizeof(T), sizeof(block));
-    for (size_t i = 0; i < kBlock; ++i) sums[x + i] += block[i];
+  for (; x + kBlock <= sums.size(); x += kBlock) {
+    std::array<Sum, kBlock> total{};
+    for (size_t line = 0; line < lines.size(); ++line) {
+      __builtin_prefetch(next[line] + x * sizeof(T));
+      std::array<T, kBlock> block;
+      std::memcpy(block.data(), lines[line] + x * sizeof(T), sizeof(block));
+#pragma GCC unroll 32
+      for (size_t i = 0; i < kBlock; ++i) total[i] += block[i];
+    }
+    std::ranges::copy(total, &sums[x]);
   }
-  for (; x < sums.size(); ++x)
-    sums[x] += line[x * sizeof(T)] | (sizeof(T) == 2 ? line[2 * x + 1] << 8 : 0);
+  for (; x < sums.size(); ++x) {
+    sums[x] = 0;
+    for (const uint8_t* line : lines)
+      sums[x] += line[x * sizeof(T)] | (sizeof(T) == 2 ? line[2 * x + 1] << 8 : 0);
+  }
 }
 
 // A Sum holds kLines samples.
@@ -45,13 +58,15 @@ Thumbnail MeanCells(const Format& format, std::span<const uint8_t> luma) {
   const float unit =
       1 << ((format.depth > 8 && format.layout == Layout::kSemiPlanar ? 16 : format.depth) - 8);
   Thumbnail cells;
-  std::vector<Sum> sums;
+  std::array<const uint8_t*, kRows * kLines> starts;
+  for (int line = 0; line < kRows * lines; ++line) {
+    const size_t y = (2 * line + 1) * height / (2 * kRows * lines);
+    starts[line] = &luma[y * width * sizeof(T)];
+  }
+  std::vector<Sum> sums(width);
   for (int row = 0; row < kRows; ++row) {
-    sums.assign(width, 0);
-    for (int line = 0; line < lines; ++line) {
-      const size_t y = (2 * (row * lines + line) + 1) * height / (2 * kRows * lines);
-      AddLine<T>(&luma[y * width * sizeof(T)], sums);
-    }
+    SumColumns<T, Sum>(std::span(starts).subspan(row * lines, lines),
+                       &starts[std::min(row + 1, kRows - 1) * lines], sums);
     for (int column = 0; column < kColumns; ++column) {
       const int left = column * width / kColumns;
       const int count = std::max((column + 1) * width / kColumns - left, 1);

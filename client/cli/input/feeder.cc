@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "absl/hash/hash.h"
 #include "base/status.h"
 
 namespace vmafd {
@@ -87,7 +88,15 @@ class InputFeeder {
     VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
                            stream_.Borrow(index_, frame));
     absl::StatusOr<Bytes> whole = nullptr;
-    if (slot && (notes_.keeps_pictures || !input_.plain())) {
+    const bool needs_whole = notes_.keeps_pictures || !input_.plain();
+    if (slot && !needs_whole && stream_.takes_loans()) {
+      if (const auto mapped = input_.reader.Map(**next, slot->size())) {
+        Note(frame, **next, {mapped.get(), slot->size()}, nullptr);
+        VMAFD_RETURN_IF_ERROR(stream_.Lend(index_, frame, mapped));
+        return true;
+      }
+    }
+    if (slot && needs_whole) {
       whole = input_.ReadWhole(**next);
     } else if (absl::Status read = input_.reader.Read(**next, slot.value_or(std::span<uint8_t>()));
                !read.ok()) {
@@ -132,17 +141,22 @@ class InputFeeder {
   absl::StatusOr<bool> Submit(int64_t frame, const Frame& source, std::span<uint8_t> slot,
                               const Bytes& whole) {
     if (whole != nullptr) std::copy_n(whole->begin(), slot.size(), slot.begin());
-    FrameNote note = {source.index, source.time};
-    if (!slot.empty())
-      note.thumbnail = std::make_shared<Thumbnail>(MakeThumbnail(input_.format, slot));
-    if (notes_.wants_digests())
-      note.digest =
-          std::hash<std::string_view>()({reinterpret_cast<const char*>(slot.data()), slot.size()});
-    if (notes_.keeps_pictures) note.picture = whole;
-    if (shallow_ && !IsShallow(slot)) shallow_ = false;
-    notes_.Add(index_, frame, std::move(note));
+    Note(frame, source, slot, whole);
     VMAFD_RETURN_IF_ERROR(stream_.Submit(index_, frame));
     return true;
+  }
+
+  void Note(int64_t frame, const Frame& source, std::span<const uint8_t> scored,
+            const Bytes& whole) {
+    FrameNote note = {source.index, source.time};
+    if (!scored.empty())
+      note.thumbnail = std::make_shared<Thumbnail>(MakeThumbnail(input_.format, scored));
+    if (notes_.wants_digests())
+      note.digest = absl::HashOf(
+          std::string_view(reinterpret_cast<const char*>(scored.data()), scored.size()));
+    if (notes_.keeps_pictures) note.picture = whole;
+    if (shallow_ && !IsShallow(scored)) shallow_ = false;
+    notes_.Add(index_, frame, std::move(note));
   }
 
   // Needs the mutex, where there are several threads.

@@ -18,6 +18,8 @@ namespace {
 constexpr std::string_view kSignature = "YUV4MPEG2";
 constexpr std::string_view kFrameMarker = "FRAME";
 constexpr size_t kLongestLine = 8192;
+// Fewer bytes are copied sooner than they are mapped.
+constexpr size_t kFewestMappedBytes = size_t{512} << 10;
 
 // Whether a file that the flags call raw video starts as one of the common containers does.
 bool IsContainer(std::string_view head) {
@@ -84,10 +86,12 @@ absl::Status VideoReader::ReadHeader(const std::optional<Format>& raw) {
                     ? ". For raw video give -w, -h, -p and -b"
                     : (piped ? ". An MP4 whose index comes last cannot be read from a pipe" : ""))};
   }
-  if (seekable())
+  if (seekable()) {
+    mapper_ = std::make_unique<FileMapper>(file_.get(), *size_);
     tags_.frames =
         (*size_ - offset_) /
         (stored_frame_bytes_ + (tags_.kind == VideoTags::kY4m ? std::ssize(kFrameMarker) + 1 : 0));
+  }
   if (!raw || *raw == format_) return absl::OkStatus();
   return Invalid(name_, " says that it is ", ToString(format_), ", but the flags say ",
                  ToString(*raw));
@@ -144,6 +148,7 @@ absl::Status VideoReader::StartDecoder(const std::string& head) {
 absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::Next() {
   if (tags_.kind == VideoTags::kY4m) {
     VMAFD_ASSIGN_OR_RETURN(std::string line, ReadText(kFrameMarker.size() + 1));
+    if (line.empty() && offset_ < size_.value_or(0)) return Cut(next_index_);
     if (line.empty()) return std::nullopt;
     if (!kFrameMarker.starts_with(line.substr(0, kFrameMarker.size()))) {
       return Invalid(name_, ": frame ", next_index_,
@@ -186,6 +191,18 @@ absl::Status VideoReader::Read(const Frame& frame, std::span<uint8_t> out) {
     left -= passed;
   }
   return absl::OkStatus();
+}
+
+std::shared_ptr<const uint8_t> VideoReader::Map(const Frame& frame, size_t bytes) {
+  if (mapper_ == nullptr || bytes < kFewestMappedBytes ||
+      frame.offset % format_.sample_bytes() != 0)
+    return nullptr;
+  return mapper_->Map(frame.offset, bytes);
+}
+
+absl::Status VideoReader::CheckMapped() const {
+  if (mapper_ == nullptr || mapper_->intact()) return absl::OkStatus();
+  return absl::DataLossError(name_ + " was cut short, or became unreadable, while it was scored");
 }
 
 absl::StatusOr<size_t> VideoReader::ReadAt(int64_t offset, std::span<uint8_t> out) const {

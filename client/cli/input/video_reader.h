@@ -11,6 +11,7 @@
 #include "base/format.h"
 #include "base/unique_fd.h"
 #include "client/cli/input/decoder.h"
+#include "client/cli/input/file_mapper.h"
 
 namespace vmafd {
 
@@ -48,6 +49,10 @@ class VideoReader {
   absl::StatusOr<std::optional<Frame>> Next();
   // Reads the first bytes of a frame, and passes over the rest.
   absl::Status Read(const Frame& frame, std::span<uint8_t> out);
+  // Those bytes where they lie in a file. Null if they have to be read, or that is faster.
+  std::shared_ptr<const uint8_t> Map(const Frame& frame, size_t bytes);
+  // Fails if whatever was worked out from mapped frames so far may be wrong.
+  absl::Status CheckMapped() const;
 
  private:
   // Each takes the first bytes, which are read already.
@@ -69,6 +74,8 @@ class VideoReader {
   std::unique_ptr<Decoder> decoder_;
   // The input, or the decoder's frames. Not valid for a URL until those are there.
   UniqueFd file_;
+  // Null unless it is seekable.
+  std::unique_ptr<FileMapper> mapper_;
   std::stop_token stop_;
   std::optional<int64_t> size_;
   int64_t offset_ = 0;

@@ -47,6 +47,16 @@ class VideoReaderTest : public testing::TestWithParam<bool> {
   Format format_;
 };
 
+TEST(ShrunkFileTest, ALossOfWholeFramesIsNoEnd) {
+  const test::TempFolder folder;
+  const std::string header = "YUV4MPEG2 W2 H2 Cmono\n";
+  const std::string path = folder.Write("clip", header + "FRAME\nabcd");
+  ASSERT_OK_AND_ASSIGN(VideoReader reader, VideoReader::Open(path, {}));
+  ASSERT_OK(reader.ReadHeader(std::nullopt));
+  ASSERT_EQ(truncate(path.c_str(), std::ssize(header)), 0);
+  EXPECT_EQ(reader.Next().status(), absl::DataLossError(path + " is cut short in frame 0"));
+}
+
 TEST_P(VideoReaderTest, ReadsFramesWithAndWithoutTags) {
   EXPECT_EQ(*Read("YUV4MPEG2 W3 H1 F25:1 C420mpeg2\nFRAME\nabcdefgFRAME Ip Xy\nhijklmn"), "abhi");
   EXPECT_EQ(*Read("YUV4MPEG2 W2 H1 C444alpha\nFRAME\nabcdefghFRAME\nijklmnop"), "abij");
