@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "base/status.h"
+#include "client/cli/input/alignment.h"
 
 namespace vmafd {
 namespace {

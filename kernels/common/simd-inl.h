@@ -76,6 +76,11 @@ HWY_INLINE void PrefetchRow(const T* samples, int count) {
     __builtin_prefetch(reinterpret_cast<const char*>(samples) + i);
 }
 
+// For a long run that memory limits. The processor's own prefetching stops at the end of each page.
+HWY_INLINE void PrefetchAhead(const void* place) {
+  __builtin_prefetch(static_cast<const char*>(place) + 2048);
+}
+
 // Two 16-bit weights in every 32-bit lane.
 HWY_INLINE I16 WeightPair(int first, int second) {
   return hn::BitCast(kI16, hn::Set(kU32, (first & 0xffffu) | static_cast<uint32_t>(second) << 16));

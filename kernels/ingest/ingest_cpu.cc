@@ -24,8 +24,10 @@ void CheckPiece(const CheckArguments& arguments, Task task) {
     const int end = Min((task.x + 1) * kCheckedPerTask, arguments.bounds[plane + 1]);
     int at = Max(task.x * kCheckedPerTask, arguments.bounds[plane]);
     U16 most = hn::Zero(kU16);
-    for (; at + 2 * kLanes <= end; at += 2 * kLanes)
+    for (; at + 2 * kLanes <= end; at += 2 * kLanes) {
+      PrefetchAhead(samples + at);
       most = hn::Max(most, hn::LoadU(kU16, samples + at));
+    }
     uint32_t greatest = hn::ReduceMax(kU16, most);
     for (; at < end; ++at) greatest = Max<uint32_t>(greatest, samples[at]);
     if (greatest >> arguments.depth == 0) continue;

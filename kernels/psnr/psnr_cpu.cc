@@ -14,9 +14,6 @@ namespace {
 
 using namespace vmafd::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
 
-// Memory limits this kernel, and the processor's own prefetching stops at the end of each page.
-constexpr size_t kAhead = 2048;
-
 template <typename T>
 int64_t SumSquaredErrors(const T* a, const T* b, int length) {
   // At 8 bits a lane takes a quarter of a piece at most, which cannot wrap it.
@@ -24,8 +21,8 @@ int64_t SumSquaredErrors(const T* a, const T* b, int length) {
   U64 wide = hn::Zero(kU64);
   int i = 0;
   for (; i + 2 * kLanes <= length; i += 2 * kLanes) {
-    __builtin_prefetch(a + i + kAhead / sizeof(T));
-    __builtin_prefetch(b + i + kAhead / sizeof(T));
+    PrefetchAhead(a + i);
+    PrefetchAhead(b + i);
     const U16 errors = hn::AbsDiff(LoadWidened(kU16, a + i), LoadWidened(kU16, b + i));
     if constexpr (sizeof(T) == 1) {
       narrow = AddPairProducts(narrow, hn::BitCast(kI16, errors), hn::BitCast(kI16, errors));

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
-#include <numeric>
 #include <vector>
 
 #include "base/status.h"
@@ -11,11 +9,6 @@
 namespace vmafd {
 namespace {
 
-constexpr int kColumns = 64;
-constexpr int kRows = 36;
-// At most this many lines of a cell are read, which keeps a thumbnail cheap beside the frame's
-// copy.
-constexpr int kLines = 6;
 // An error below this, in squared levels, is no evidence.
 constexpr float kLeastError = 0.05f;
 constexpr float kFarBetter = 3;
@@ -23,69 +16,6 @@ constexpr float kFarBetter = 3;
 constexpr int kVotes = 2;
 // The frames that a search compares, at least.
 constexpr int kSearchFrames = 120;
-
-// Sums the columns of `lines`. The lines lie too far apart for the processor to foresee, so it is
-// asked for those of the `next` call meanwhile.
-template <typename T, typename Sum>
-void SumColumns(std::span<const uint8_t* const> lines, const uint8_t* const* next,
-                std::span<Sum> sums) {
-  // The fixed count lets the compiler keep a block in vectors.
-  constexpr size_t kBlock = 32 / sizeof(T);
-  size_t x = 0;
-  for (; x + kBlock <= sums.size(); x += kBlock) {
-    std::array<Sum, kBlock> total{};
-    for (size_t line = 0; line < lines.size(); ++line) {
-      __builtin_prefetch(next[line] + x * sizeof(T));
-      std::array<T, kBlock> block;
-      std::memcpy(block.data(), lines[line] + x * sizeof(T), sizeof(block));
-#pragma GCC unroll 32
-      for (size_t i = 0; i < kBlock; ++i) total[i] += block[i];
-    }
-    std::ranges::copy(total, &sums[x]);
-  }
-  for (; x < sums.size(); ++x) {
-    sums[x] = 0;
-    for (const uint8_t* line : lines)
-      sums[x] += line[x * sizeof(T)] | (sizeof(T) == 2 ? line[2 * x + 1] << 8 : 0);
-  }
-}
-
-// A Sum holds kLines samples.
-template <typename T, typename Sum>
-Thumbnail MeanCells(const Format& format, std::span<const uint8_t> luma) {
-  const auto [width, height] = format.size;
-  const int lines = std::clamp(height / kRows, 1, kLines);
-  const float unit =
-      1 << ((format.depth > 8 && format.layout == Layout::kSemiPlanar ? 16 : format.depth) - 8);
-  Thumbnail cells;
-  std::array<const uint8_t*, kRows * kLines> starts;
-  for (int line = 0; line < kRows * lines; ++line) {
-    const size_t y = (2 * line + 1) * height / (2 * kRows * lines);
-    starts[line] = &luma[y * width * sizeof(T)];
-  }
-  std::vector<Sum> sums(width);
-  for (int row = 0; row < kRows; ++row) {
-    SumColumns<T, Sum>(std::span(starts).subspan(row * lines, lines),
-                       &starts[std::min(row + 1, kRows - 1) * lines], sums);
-    for (int column = 0; column < kColumns; ++column) {
-      const int left = column * width / kColumns;
-      const int count = std::max((column + 1) * width / kColumns - left, 1);
-      cells[row * kColumns + column] =
-          std::reduce(sums.begin() + left, sums.begin() + left + count, uint32_t{0}) /
-          (unit * count * lines);
-    }
-  }
-  return cells;
-}
-
-float Error(const Thumbnail& a, const Thumbnail& b) {
-  std::array<float, 8> sums{};
-  for (size_t i = 0; i < a.size(); i += sums.size()) {
-    for (size_t j = 0; j < sums.size(); ++j)
-      sums[j] += (a[i + j] - b[i + j]) * (a[i + j] - b[i + j]);
-  }
-  return std::reduce(sums.begin(), sums.end()) / a.size();
-}
 
 absl::StatusOr<std::vector<Thumbnail>> ReadStart(const Input& original, int frames) {
   if (original.reader.file_bytes() == 0)
@@ -108,14 +38,6 @@ absl::StatusOr<std::vector<Thumbnail>> ReadStart(const Input& original, int fram
 
 }  // namespace
 
-Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma) {
-  Thumbnail cells = format.depth == 8 ? MeanCells<uint8_t, uint16_t>(format, luma)
-                                      : MeanCells<uint16_t, uint32_t>(format, luma);
-  const float mean = std::reduce(cells.begin(), cells.end()) / cells.size();
-  for (float& cell : cells) cell -= mean;
-  return cells;
-}
-
 std::optional<SlipDetector::Slip> SlipDetector::Add(
     int64_t frame, const Thumbnail& distorted,
     const std::function<const Thumbnail*(int)>& reference) {
@@ -123,7 +45,7 @@ std::optional<SlipDetector::Slip> SlipDetector::Add(
   std::array<float, 2 * kReach + 1> errors;
   for (int offset = -kReach; offset <= kReach; ++offset) {
     const Thumbnail* other = reference(-offset);
-    errors[offset + kReach] = other != nullptr ? Error(*other, distorted) : INFINITY;
+    errors[offset + kReach] = other != nullptr ? SquaredError(*other, distorted) : INFINITY;
   }
   const float present = errors[offset_ + kReach];
   const size_t best = std::ranges::min_element(errors) - errors.begin();
@@ -152,7 +74,7 @@ absl::StatusOr<int> FindOffset(const Input& reference, const Input& distorted, i
     int count = 0;
     for (int i = std::max(-offset, 0); i < std::ssize(first) && i + offset < std::ssize(second);
          ++i, ++count)
-      sum += Error(first[i], second[i + offset]);
+      sum += SquaredError(first[i], second[i + offset]);
     return count < fewest ? INFINITY : sum / count;
   };
   int best = 0;

@@ -4,19 +4,13 @@
 #include <array>
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "client/cli/input/input.h"
+#include "client/cli/input/thumbnail.h"
 
 namespace vmafd {
-
-// Luma in 64 x 36 cells, on the scale of 8 bits, less its mean. The cells average away coding
-// noise.
-using Thumbnail = std::array<float, 64 * 36>;
-
-Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma);
 
 // Watches one rendition, frame by frame.
 class SlipDetector {

@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "client/cli/input/alignment.h"
 #include "client/cli/input/input.h"
+#include "client/cli/input/thumbnail.h"
 
 namespace vmafd {
 

@@ -19,7 +19,7 @@ constexpr std::string_view kSignature = "YUV4MPEG2";
 constexpr std::string_view kFrameMarker = "FRAME";
 constexpr size_t kLongestLine = 8192;
 // Fewer bytes are copied sooner than they are mapped.
-constexpr size_t kFewestMappedBytes = size_t{512} << 10;
+constexpr size_t kFewestMappedBytes = size_t{128} << 10;
 
 // Whether a file that the flags call raw video starts as one of the common containers does.
 bool IsContainer(std::string_view head) {

@@ -1,0 +1,21 @@
+// A small copy of a frame, cheap enough to make of every one.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "base/format.h"
+
+namespace vmafd {
+
+// Luma in 64 x 36 cells, on the scale of 8 bits, less its mean. The cells average away coding
+// noise.
+using Thumbnail = std::array<float, 64 * 36>;
+
+// `luma` is aligned as its samples are.
+Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma);
+// The mean over the cells.
+float SquaredError(const Thumbnail& a, const Thumbnail& b);
+
+}  // namespace vmafd
