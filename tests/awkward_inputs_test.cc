@@ -134,7 +134,8 @@ TEST_P(AwkwardInputsTest, EverySizeHasTheScalarBits) {
       Column(Log("shaped 256x144 yuv420p -m version=vmaf_v1.0.16_3d0h --scale 640x360")).size(),
       3u);
   EXPECT_EQ(Column(Log("shaped 7680x4320 yuv420p --frame_cnt 1")).size(), 1u);
-  if (!daemon_) ExpectRefusal("ulimit -v 700000; vmafc -r rx.y4m -d dx.y4m --threads 1", "memory");
+  // The ring alone takes 324,000 KiB.
+  if (!daemon_) ExpectRefusal("ulimit -v 400000; vmafc -r rx.y4m -d dx.y4m --threads 1", "memory");
 }
 
 TEST_P(AwkwardInputsTest, LengthsAndRawFiles) {
