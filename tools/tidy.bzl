@@ -1,9 +1,14 @@
-"""clang-tidy as a cached build action. $CLANG_TOOLS is the folder of its programs."""
+"""clang-tidy as a cached build action. $CLANG_TOOLS is the folder of its programs.
+
+It parses each file without tools/precompiled.h, so an include that this header hides from the
+compiler is an error here.
+"""
 
 load("@env//:defs.bzl", "PREFIX")
 
 _FLAGS = [
     "-DNDEBUG",
+    "-Wthread-safety",
     "--target=x86_64-conda-linux-gnu",
     "--gcc-toolchain=" + PREFIX,
     "--sysroot=" + PREFIX + "/x86_64-conda-linux-gnu/sysroot",
@@ -13,19 +18,6 @@ _FLAGS = [
     "-march=icelake-server",
     "-DHWY_COMPILE_ONLY_STATIC",
 ]
-
-def _tidy_header_impl(ctx):
-    out = ctx.actions.declare_file(ctx.label.name + ".pch")
-    ctx.actions.run_shell(
-        command = 'in=$1; shift; "$CLANG_TOOLS"/clang-[0-9]* "$@" - <"$in"',
-        arguments = [ctx.file.src.path, "-std=c++20", "-xc++-header", "-fpch-instantiate-templates", "-o", out.path] + _FLAGS,
-        inputs = [ctx.file.src],
-        outputs = [out],
-        use_default_shell_env = True,
-    )
-    return [DefaultInfo(files = depset([out]))]
-
-tidy_header = rule(_tidy_header_impl, attrs = {"src": attr.label(allow_single_file = True)})
 
 def _tidy_impl(target, ctx):
     if CcInfo not in target:
@@ -37,14 +29,14 @@ def _tidy_impl(target, ctx):
         out = ctx.actions.declare_file("%s.%s.tidy" % (ctx.label.name, src.basename))
         args = ctx.actions.args().add_all([out, "--quiet", src, "--"] + _FLAGS)
         if src.extension == "cc":
-            args.add_all(["-std=c++20", "-include-pch", ctx.file._header])
+            args.add("-std=c++20")
         args.add_all(cc.quote_includes, before_each = "-iquote")
         args.add_all(cc.system_includes, before_each = "-isystem")
         args.add_all(depset(transitive = [cc.defines, cc.local_defines]), format_each = "-D%s")
         ctx.actions.run_shell(
             command = 'out=$1; shift; "$CLANG_TOOLS"/clang-tidy "$@" && touch "$out"',
             arguments = [args],
-            inputs = srcs + headers + [ctx.file._config, ctx.file._header],
+            inputs = srcs + headers + [ctx.file._config],
             outputs = [out],
             use_default_shell_env = True,
             mnemonic = "Tidy",
@@ -54,5 +46,4 @@ def _tidy_impl(target, ctx):
 
 tidy = aspect(_tidy_impl, attrs = {
     "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
-    "_header": attr.label(default = "//tools:tidy_header", allow_single_file = True),
 })
