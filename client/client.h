@@ -10,7 +10,7 @@
 
 namespace vmafd {
 
-// Thread-safe. It outlives its streams.
+// Opens scoring sessions. Thread-safe. A client must outlive its streams.
 class Client {
  public:
   virtual ~Client() = default;

@@ -1,4 +1,5 @@
-// What a client shows a daemon, and asks of it. Each call reads the files again.
+// TLS and bearer tokens for calls to a daemon. Each function reads its files anew, so renewed
+// certificates and tokens take effect without a restart.
 #pragma once
 
 #include <memory>
@@ -10,10 +11,11 @@
 
 namespace vmafd {
 
+// TLS credentials if the options ask for TLS, and else plain ones.
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ChannelCredentials(
     const RemoteOptions& options);
 
-// Adds the bearer token, if there is one.
+// Adds the bearer token to a call, if the options name a token file.
 absl::Status Authorise(const RemoteOptions& options, grpc::ClientContext& context);
 
 }  // namespace vmafd

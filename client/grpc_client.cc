@@ -3,10 +3,16 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <chrono>
+#include <condition_variable>
 #include <deque>
 #include <random>
+#include <span>
 #include <thread>
+#include <vector>
 
+#include "absl/strings/numbers.h"
+#include "base/mutex.h"
 #include "base/status.h"
 #include "client/credentials.h"
 #include "client/shared_link.h"
@@ -31,13 +37,13 @@ struct Connection {
 class IdleConnections {
  public:
   void Put(std::unique_ptr<Connection> connection) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     idle_.push_back(std::move(connection));
   }
 
   // Null if there is none.
   std::unique_ptr<Connection> Take() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (idle_.empty()) return nullptr;
     std::unique_ptr<Connection> connection = std::move(idle_.back());
     idle_.pop_back();
@@ -45,12 +51,12 @@ class IdleConnections {
   }
 
  private:
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Connection>> idle_;
+  Mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
 // The stream writes where the acceptance says, so that must agree with the request.
-bool Agrees(const Acceptance& acceptance, const Request& request) {
+bool AcceptanceFitsRequest(const Acceptance& acceptance, const Request& request) {
   constexpr size_t kMostRingBytes = size_t{1} << 40;
   if (acceptance.window < 1 || acceptance.window > 4096 ||
       acceptance.slot_bytes > kMostRingBytes / acceptance.window ||
@@ -94,7 +100,7 @@ class RemoteTransport final : public Transport {
     call_->Write(message);
     if (!call_->Read(&response)) VMAFD_RETURN_IF_ERROR(Refusal());
     VMAFD_ASSIGN_OR_RETURN(acceptance_, FromProto(response.acceptance()));
-    if (!Agrees(acceptance_, request))
+    if (!AcceptanceFitsRequest(acceptance_, request))
       return absl::InternalError("the daemon's acceptance does not fit the request");
     VMAFD_RETURN_IF_ERROR(MakeRing(response.acceptance().shared_region()));
     return acceptance_;
@@ -112,13 +118,15 @@ class RemoteTransport final : public Transport {
   void Cancel(const absl::Status&) override { context_.TryCancel(); }
 
  private:
+  // A submitted frame, or the end of an input, that has yet to be sent.
   struct Item {
     int input;
-    // The count, for an end.
+    // For an end, the input's count of frames.
     int64_t frame;
     bool is_end;
   };
 
+  // Why the daemon ended the call without accepting it, with its hint of when to try again.
   absl::Status Refusal() {
     absl::Status status = FromProto(call_->Finish());
     const auto& trailers = context_.GetServerTrailingMetadata();
@@ -147,35 +155,55 @@ class RemoteTransport final : public Transport {
   }
 
   void Queue(Item item) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     queue_.push_back(item);
     queued_.notify_one();
   }
 
+  // Waits for what to send next: one frame or end, or with shared memory all frames up to the next
+  // end, which go in one message. Empty once `stop` is requested.
+  std::vector<Item> AwaitItems(const std::stop_token& stop) {
+    const MutexLock lock(mutex_);
+    const auto has_items = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      return !queue_.empty();
+    };
+    if (!queued_.wait(mutex_, stop, has_items)) return {};
+    const auto end = shared_ && !queue_.front().is_end
+                         ? std::ranges::find_if(queue_, &Item::is_end)
+                         : queue_.begin() + 1;
+    std::vector<Item> items(queue_.begin(), end);
+    queue_.erase(queue_.begin(), end);
+    return items;
+  }
+
   // A write fails only when the call is over, and the reader then finds out why.
   void WriteAll(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (queued_.wait(lock, stop, [this] { return !queue_.empty(); })) {
-      v1::ScoreStreamRequest message;
-      const Item item = queue_.front();
-      if (shared_ && !item.is_end) {
-        for (; !queue_.empty() && !queue_.front().is_end; queue_.pop_front()) {
-          v1::SlotsFilled::Slot& slot = *message.mutable_slots_filled()->add_slots();
-          slot.set_input(queue_.front().input);
-          slot.set_frame(queue_.front().frame);
-        }
-      } else {
-        queue_.pop_front();
-      }
-      if (item.is_end) {
-        v1::End::Input& input = *message.mutable_end()->add_inputs();
-        input.set_input(item.input);
-        input.set_frame_count(item.frame);
-      }
-      lock.unlock();
-      if (!(shared_ || item.is_end ? call_->Write(message) : WriteChunks(item))) return;
-      lock.lock();
+    while (true) {
+      const std::vector<Item> items = AwaitItems(stop);
+      if (items.empty()) return;
+      const bool written = items[0].is_end ? WriteEnd(items[0])
+                           : shared_       ? WriteFilledSlots(items)
+                                           : WriteChunks(items[0]);
+      if (!written) return;
     }
+  }
+
+  bool WriteEnd(const Item& item) {
+    v1::ScoreStreamRequest message;
+    v1::End::Input& input = *message.mutable_end()->add_inputs();
+    input.set_input(item.input);
+    input.set_frame_count(item.frame);
+    return call_->Write(message);
+  }
+
+  bool WriteFilledSlots(std::span<const Item> items) {
+    v1::ScoreStreamRequest message;
+    for (const Item& item : items) {
+      v1::SlotsFilled::Slot& slot = *message.mutable_slots_filled()->add_slots();
+      slot.set_input(item.input);
+      slot.set_frame(item.frame);
+    }
+    return call_->Write(message);
   }
 
   // gRPC sends straight from the ring. The slot is not written again before the daemon has it.
@@ -198,6 +226,7 @@ class RemoteTransport final : public Transport {
     return true;
   }
 
+  // Callers index scores by the acceptance's columns, so the daemon's answers must match those.
   bool Fits(const FrameScores& scores) const {
     if (scores.rendition < 0 || scores.rendition >= std::ssize(acceptance_.renditions))
       return false;
@@ -251,10 +280,10 @@ class RemoteTransport final : public Transport {
   std::shared_ptr<uint8_t> ring_;
   bool shared_ = false;
   bool reusable_ = false;
-  // Guards queue_, which the window bounds.
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any queued_;
-  std::deque<Item> queue_;
+  // The window bounds its length.
+  std::deque<Item> queue_ ABSL_GUARDED_BY(mutex_);
   std::jthread writer_;
   std::thread reader_;
 };

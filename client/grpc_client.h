@@ -1,4 +1,4 @@
-// Sessions on one daemon.
+// The Client that scores on one daemon, over gRPC and, on the daemon's host, shared memory.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,8 @@
 
 namespace vmafd {
 
-// Each open stream has a connection of its own, which the next one reuses.
+// Connects only when a stream opens. Each open stream has a connection of its own, which a later
+// stream reuses if the session succeeded.
 std::unique_ptr<Client> ConnectToOne(const std::string& address, const RemoteOptions& options);
 
 }  // namespace vmafd

@@ -1,6 +1,7 @@
 #include "client/remote.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "client/fleet/fleet.h"
 #include "client/grpc_client.h"
@@ -10,7 +11,7 @@ namespace vmafd {
 std::unique_ptr<Client> Connect(const std::string& address, const RemoteOptions& options) {
   if (!MayBeSeveral(address)) return ConnectToOne(address, options);
   const auto connect = [options](const Endpoint& endpoint) {
-    // Another daemon is a better hope than waiting for this one.
+    // The fleet tries another daemon instead of waiting for this one.
     RemoteOptions own = options;
     own.retry_time = {};
     own.connect_time =

@@ -1,3 +1,4 @@
+// How Connect() reaches daemons: memory sharing, time limits, TLS, a token, and use of a fleet.
 #pragma once
 
 #include <chrono>
@@ -18,27 +19,29 @@ struct RemoteOptions {
   // How long a new connection may take.
   std::chrono::milliseconds connect_time = std::chrono::seconds(20);
 
-  // Any of the four below implies this. The files are PEM, and are read for each new connection.
+  // Use TLS. Setting any of the next four fields implies it. The files are PEM, and are read for
+  // each new connection.
   bool tls = false;
-  // Empty for the system's authorities.
+  // The certificate authorities to trust. Empty for the system's.
   std::string ca_file;
-  // For mutual TLS.
+  // The client's certificate and key, for mutual TLS.
   std::string cert_file;
   std::string key_file;
   // The name in the daemon's certificate, if it is not the host of its address.
   std::string server_name;
 
-  // Its first line is the bearer token. It is read for each session.
+  // A file whose first line is the bearer token. It is read for each session.
   std::string token_file;
 
-  // The rest is for a list of daemons or a DNS name.
+  // The remaining fields apply to a fleet: a list of daemons, or a DNS name.
 
-  // The most that a stream keeps of frames without scores, unless it needs more to work at all.
+  // A stream keeps frames until they are scored, to send them again if a daemon is lost. This
+  // bounds that buffer, unless the stream needs more to work at all.
   size_t buffer_bytes = size_t{1} << 30;
   // The length of the segments that run on several daemons at once. Without it the buffer decides,
   // and with 0 the clip stays on one daemon at a time, as a live stream does.
   std::optional<int64_t> segment_frames;
-  // Hears of daemons that are lost, from any thread. May be null.
+  // Called with a message when a daemon is lost, from any thread. May be null.
   std::function<void(std::string_view)> on_notice;
 
   bool uses_tls() const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/status.h"
 
@@ -36,7 +37,7 @@ ScoreStream::ScoreStream(const Request& request, ScoreCallback on_scores)
 }
 
 void ScoreStream::Attach(Acceptance acceptance, std::unique_ptr<Transport> transport) {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   acceptance_ = std::move(acceptance);
   ledger_.emplace(static_cast<int>(inputs_.size()), acceptance_.window);
   transport_ = std::move(transport);
@@ -44,23 +45,23 @@ void ScoreStream::Attach(Acceptance acceptance, std::unique_ptr<Transport> trans
 
 void ScoreStream::OnProgress(std::span<const FrameScores> scores, int64_t window_end) {
   {
-    const Lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!ledger_) return;
     ledger_->Retire(
         std::clamp(window_end - acceptance_.window, ledger_->retired(), ledger_->complete()));
-    changed_.notify_all();
+    changed_.NotifyAll();
   }
   if (on_scores_) std::ranges::for_each(scores, std::cref(on_scores_));
 }
 
 void ScoreStream::OnOutcome(const absl::StatusOr<Summary>& outcome) {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   outcome_ = cancelled_.ok() ? outcome : cancelled_;
-  changed_.notify_all();
+  changed_.NotifyAll();
 }
 
 absl::Status ScoreStream::Write(int input, int64_t frame, const Picture& picture) {
-  Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   VMAFD_RETURN_IF_ERROR(Failure());
   VMAFD_ASSIGN_OR_RETURN(const Placement placement, ledger_->Place(input, frame));
   Input& state = inputs_[input];
@@ -84,32 +85,31 @@ absl::Status ScoreStream::Write(int input, int64_t frame, const Picture& picture
     return absl::OkStatus();
   }
   VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
-                         AwaitSlot(lock, input, frame));
+                         AwaitSlot(input, frame));
   if (slot) {
-    lock.unlock();
+    const MutexUnlock unlock(mutex_);
     CopyPlanes(picture, state.format, terms.planes, slot->data());
-    lock.lock();
   }
   VMAFD_RETURN_IF_ERROR(Commit(input, frame));
-  return SendEarlyFrames(lock);
+  return SendEarlyFrames();
 }
 
 absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::Borrow(int input, int64_t frame) {
-  Lock lock(mutex_);
-  return AwaitSlot(lock, input, frame);
+  const MutexLock lock(mutex_);
+  return AwaitSlot(input, frame);
 }
 
 absl::Status ScoreStream::Submit(int input, int64_t frame) {
-  Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   VMAFD_RETURN_IF_ERROR(Commit(input, frame));
-  return SendEarlyFrames(lock);
+  return SendEarlyFrames();
 }
 
 absl::Status ScoreStream::Lend(int input, int64_t frame,
                                const std::shared_ptr<const uint8_t>& picture) {
-  Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
-                         AwaitSlot(lock, input, frame));
+                         AwaitSlot(input, frame));
   if (slot && !slot->empty()) {
     if (picture == nullptr)
       return Invalid("frame ", frame, " of ", InputName(input), " has no picture");
@@ -117,63 +117,64 @@ absl::Status ScoreStream::Lend(int input, int64_t frame,
         reinterpret_cast<uintptr_t>(picture.get()) % inputs_[input].format.sample_bytes() == 0) {
       transport_->Lend(input, frame, picture);
     } else {
-      lock.unlock();
+      const MutexUnlock unlock(mutex_);
       std::memcpy(slot->data(), picture.get(), slot->size());
-      lock.lock();
     }
   }
   VMAFD_RETURN_IF_ERROR(Commit(input, frame));
-  return SendEarlyFrames(lock);
+  return SendEarlyFrames();
 }
 
 absl::Status ScoreStream::End(int input, int64_t frame_count) {
-  Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   VMAFD_RETURN_IF_ERROR(Failure());
   if (input < 0 || input >= std::ssize(inputs_)) return ledger_->End(input, frame_count);
   if (inputs_[input].count) return Invalid(InputName(input), " was ended twice");
   inputs_[input].count = frame_count;
-  return SendEarlyFrames(lock);
+  return SendEarlyFrames();
 }
 
 absl::StatusOr<Summary> ScoreStream::Finish() {
-  Lock lock(mutex_);
-  for (Input& input : inputs_) input.count = input.count.value_or(input.frames);
-  absl::Status status = SendEarlyFrames(lock);
-  if (!ledger_->all_ended()) {
-    status.Update(Invalid("some input lacks frame ", ledger_->complete(), " but has later ones"));
+  absl::Status status;
+  {
+    const MutexLock lock(mutex_);
+    for (Input& input : inputs_) input.count = input.count.value_or(input.frames);
+    status = SendEarlyFrames();
+    if (!ledger_->all_ended()) {
+      status.Update(Invalid("some input lacks frame ", ledger_->complete(), " but has later ones"));
+    }
   }
-  lock.unlock();
   if (!status.ok()) Cancel(status);
   return Wait();
 }
 
 absl::StatusOr<Summary> ScoreStream::Wait() {
-  Lock lock(mutex_);
-  changed_.wait(lock, [this] { return outcome_.has_value(); });
+  const MutexLock lock(mutex_);
+  while (!outcome_) changed_.Wait(mutex_);
   return *outcome_;
 }
 
 void ScoreStream::Cancel(const absl::Status& cause) {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (outcome_ || !cancelled_.ok()) return;
   cancelled_ = cause.ok() ? absl::CancelledError("cancelled") : cause;
   transport_->Cancel(cancelled_);
-  changed_.notify_all();
+  changed_.NotifyAll();
 }
 
 absl::Status ScoreStream::Failure() const { return outcome_ ? outcome_->status() : cancelled_; }
 
-absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::AwaitSlot(Lock& lock, int input,
+absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::AwaitSlot(int input,
                                                                          int64_t frame) {
   while (true) {
     VMAFD_RETURN_IF_ERROR(Failure());
     VMAFD_ASSIGN_OR_RETURN(const Placement placement, ledger_->Place(input, frame));
     if (placement == Placement::kNever) return std::nullopt;
     if (placement == Placement::kNow) break;
-    changed_.wait(lock);
+    changed_.Wait(mutex_);
   }
   const InputTerms& terms = acceptance_.inputs[input];
-  return std::span(transport_->slot(frame) + terms.slot_offset, terms.frame_bytes);
+  return std::span(transport_->place(input, frame, terms.slot_offset), terms.frame_bytes);
 }
 
 absl::Status ScoreStream::Commit(int input, int64_t frame) {
@@ -184,10 +185,10 @@ absl::Status ScoreStream::Commit(int input, int64_t frame) {
   return absl::OkStatus();
 }
 
-absl::Status ScoreStream::SendEarlyFrames(Lock& lock) {
+absl::Status ScoreStream::SendEarlyFrames() {
   for (bool progress = true; std::exchange(progress, false);) {
     for (int input = 0; input < std::ssize(inputs_); ++input) {
-      VMAFD_ASSIGN_OR_RETURN(const bool sent, SendEarlyFrame(lock, input));
+      VMAFD_ASSIGN_OR_RETURN(const bool sent, SendEarlyFrame(input));
       progress |= sent;
     }
   }
@@ -195,7 +196,7 @@ absl::Status ScoreStream::SendEarlyFrames(Lock& lock) {
 }
 
 // Sends the input's next early frame, or else its end, if that can be done now.
-absl::StatusOr<bool> ScoreStream::SendEarlyFrame(Lock& lock, int input) {
+absl::StatusOr<bool> ScoreStream::SendEarlyFrame(int input) {
   Input& state = inputs_[input];
   if (state.early.empty()) {
     if (!state.count || state.ended) return false;
@@ -205,7 +206,7 @@ absl::StatusOr<bool> ScoreStream::SendEarlyFrame(Lock& lock, int input) {
     }
     state.ended = true;
     transport_->End(input, *state.count);
-    changed_.notify_all();
+    changed_.NotifyAll();
     return true;
   }
   const int64_t frame = state.early.begin()->first;
@@ -214,11 +215,11 @@ absl::StatusOr<bool> ScoreStream::SendEarlyFrame(Lock& lock, int input) {
   if (placement == Placement::kSoon) {
     // Another thread may send the frame meanwhile, so the caller looks again.
     VMAFD_RETURN_IF_ERROR(Failure());
-    changed_.wait(lock);
+    changed_.Wait(mutex_);
     return true;
   }
   VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
-                         AwaitSlot(lock, input, frame));
+                         AwaitSlot(input, frame));
   if (slot) std::ranges::copy(state.early.begin()->second, slot->begin());
   state.early.erase(frame);
   VMAFD_RETURN_IF_ERROR(Commit(input, frame));

@@ -1,19 +1,19 @@
+// One scoring session as its caller sees it: pictures go in, and scores come out.
 #pragma once
 
 #include <array>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/frame_ledger.h"
+#include "base/mutex.h"
 #include "engine/scores/request.h"
 #include "engine/scores/results.h"
 
@@ -30,38 +30,54 @@ struct Picture {
   std::array<ptrdiff_t, 3> strides{};
 };
 
-// How a ScoreStream reaches its session. For the library's own use.
+// Carries a ScoreStream's frames to its session: in this process, on a daemon or on a fleet. Only
+// the library implements it. The stream calls a transport with its mutex held, so calls come one at
+// a time and must not block.
 class Transport {
  public:
-  // Destruction cancels a session that is still going, and ends all calls to its stream.
+  // Cancels a session that is still running. Afterwards the transport no longer calls its stream.
   virtual ~Transport() = default;
 
-  // Where the pictures of a frame inside the window go.
-  virtual uint8_t* slot(int64_t frame) = 0;
+  // The memory for all pictures of a frame inside the window. A transport that keeps the inputs'
+  // pictures apart overrides place() instead.
+  virtual uint8_t* slot(int64_t /*frame*/) { return nullptr; }
+  // See ScoreStream::copies_frames().
   virtual bool copies_frames() const = 0;
-  // These never block, and their calls come one at a time. A failure comes back as the outcome.
+  // The counterparts of ScoreStream's methods. A failure reaches the stream through OnOutcome().
   virtual void Submit(int input, int64_t frame) = 0;
   virtual void End(int input, int64_t frame_count) = 0;
   virtual void Cancel(const absl::Status& cause) = 0;
-  // If so, Lend may stand in for filling a slot.
+  // Whether Lend() is available. It scores the caller's buffer in place, which saves the copy into
+  // a slot. Submit() still follows.
   virtual bool takes_loans() const { return false; }
   virtual void Lend(int /*input*/, int64_t /*frame*/, const std::shared_ptr<const uint8_t>&) {}
+  // Where one input's picture of a frame is written. `slot_offset` is from the input's terms.
+  //
+  // New methods go last, because ScoreStream's inline methods put this order into callers' code.
+  virtual uint8_t* place(int /*input*/, int64_t frame, size_t slot_offset) {
+    return slot(frame) + slot_offset;
+  }
 };
 
-// One scoring session. Input 0 is the reference, input r + 1 is rendition r, and frames count from
-// 0. Thread-safe. Destroying a stream that has no outcome yet cancels it.
+// One scoring session, made by Client::Open(). Input 0 is the reference, input r + 1 is rendition
+// r, and frames count from 0. Give each input its frames with Write(), with Borrow() and Submit(),
+// or with Lend(), and then call Finish().
+//
+// The session has room for a window of acceptance().window frames, each in a slot that is free
+// again once the frame is scored. Thread-safe. Destroying an unfinished stream cancels it.
 class ScoreStream {
  public:
-  // How far ahead of a missing frame Write takes one.
+  // Write() accepts a frame that is fewer than this many frames ahead of the first missing one.
   static constexpr int kReorderLimit = 64;
 
   ScoreStream(const Request& request, ScoreCallback on_scores);
 
+  // What the session has agreed to: the names of its scores, the planes it needs, its window.
   const Acceptance& acceptance() const { return acceptance_; }
-  // False if what is written into a slot goes straight to the device: in process or by shared
-  // memory.
+  // Whether a slot is copied again on its way to the device. In process and with shared memory it
+  // is not.
   bool copies_frames() const { return transport_->copies_frames(); }
-  // True if Lend saves the copy into a slot: in process on the CPU.
+  // Whether Lend() scores the caller's buffer in place, as it does in process on the CPU.
   bool takes_loans() const { return transport_->takes_loans(); }
 
   // Copies the planes that the session needs. Frames may come out of order, as from an encoder, and
@@ -73,6 +89,7 @@ class ScoreStream {
   // which it has yet to submit itself. It gives nothing if other inputs have ended before the
   // frame.
   absl::StatusOr<std::optional<std::span<uint8_t>>> Borrow(int input, int64_t frame);
+  // Hands a filled slot to the session.
   absl::Status Submit(int input, int64_t frame);
   // Borrow, a copy of `picture` into the slot, and Submit in one call. If the stream takes loans,
   // and the picture is aligned as its samples are, it is scored where it lies. It must then stay
@@ -85,6 +102,7 @@ class ScoreStream {
   absl::StatusOr<Summary> Finish();
   // Waits until every input has been ended and scored, or the session has failed.
   absl::StatusOr<Summary> Wait();
+  // Ends the session early. Blocked and later calls fail with `cause`.
   void Cancel(const absl::Status& cause);
 
   // For transports. Attach comes once, before the stream is handed out.
@@ -93,34 +111,35 @@ class ScoreStream {
   void OnOutcome(const absl::StatusOr<Summary>& outcome);
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
   struct Input {
     Format format;
     // One more than the highest frame given.
     int64_t frames = 0;
     // Frames that came before their slot could.
     std::map<int64_t, std::vector<uint8_t>> early;
-    // Once it is known. The end is sent after the last early frame.
+    // The input's length, once it is known. The end is sent after the last early frame.
     std::optional<int64_t> count;
     bool ended = false;
   };
 
-  // These need the mutex, and those that take the lock may release it for a while.
-  absl::Status Failure() const;
-  absl::StatusOr<std::optional<std::span<uint8_t>>> AwaitSlot(Lock& lock, int input, int64_t frame);
-  absl::Status Commit(int input, int64_t frame);
-  absl::Status SendEarlyFrames(Lock& lock);
-  absl::StatusOr<bool> SendEarlyFrame(Lock& lock, int input);
+  // OK unless the session has failed or was cancelled.
+  absl::Status Failure() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status Commit(int input, int64_t frame) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // The next three release the mutex while they wait for a slot.
+  absl::StatusOr<std::optional<std::span<uint8_t>>> AwaitSlot(int input, int64_t frame)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status SendEarlyFrames() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<bool> SendEarlyFrame(int input) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const ScoreCallback on_scores_;
+  // Constant after Attach().
   Acceptance acceptance_;
-  // Guards the ledger, the inputs and the two results.
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::optional<FrameLedger> ledger_;
-  std::vector<Input> inputs_;
-  absl::Status cancelled_;
-  std::optional<absl::StatusOr<Summary>> outcome_;
+  Mutex mutex_;
+  CondVar changed_;
+  std::optional<FrameLedger> ledger_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Input> inputs_ ABSL_GUARDED_BY(mutex_);
+  absl::Status cancelled_ ABSL_GUARDED_BY(mutex_);
+  std::optional<absl::StatusOr<Summary>> outcome_ ABSL_GUARDED_BY(mutex_);
   // Declared last, so that its calls end before the rest goes.
   std::unique_ptr<Transport> transport_;
 };

@@ -1,3 +1,4 @@
+// Lets a client on the daemon's host write frames straight into the daemon's memory.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +17,10 @@ class SharedLink {
   // Fails if the daemon is on another host, or out of reach.
   static absl::StatusOr<SharedLink> Connect(const std::string& address);
 
+  // Goes into the next session's opening, where it asks for a shared region. It works once.
   const std::string& token() const { return token_; }
-  // Call this once after each acceptance of the token. Returns the ring, or null for region 0.
+  // Maps the region that an acceptance names, which must hold `bytes`, and renews the token. Call
+  // this once after each accepted opening. Region 0 means that none is shared, and gives null.
   absl::StatusOr<std::shared_ptr<uint8_t>> Receive(int64_t region, size_t bytes);
 
  private:

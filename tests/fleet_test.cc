@@ -219,11 +219,11 @@ TEST(CuttingTest, TheBufferBoundsTheWindow) {
   const Acceptance hd = {
       .window = 15, .slot_bytes = 4147200, .context_before = 2, .context_after = 1};
   for (const int daemons : {1, 3, 100}) {
-    const Cutting cutting = PlanCutting({}, hd, {}, daemons);
+    const SegmentPlan cutting = PlanSegments({}, hd, {}, daemons);
     EXPECT_LE(cutting.window * hd.slot_bytes, RemoteOptions().buffer_bytes);
-    EXPECT_EQ(cutting.lanes, std::min(daemons, 15));
+    EXPECT_EQ(cutting.workers, std::min(daemons, 15));
   }
-  EXPECT_EQ(PlanCutting({}, hd, {.buffer_bytes = 1}, 3).window, 5);
+  EXPECT_EQ(PlanSegments({}, hd, {.buffer_bytes = 1}, 3).window, 5);
 }
 
 TEST(AddressesTest, ListsAndNamesMayBeSeveral) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -16,23 +17,23 @@
 namespace vmafd {
 namespace {
 
-struct Named {
+struct HostAndPort {
   std::string host;
   std::string port;
 };
 
 // Nothing for what needs no lookup: a number, this host, or one of gRPC's other schemes.
-std::optional<Named> NameIn(std::string_view address) {
+std::optional<HostAndPort> NameToLookUp(std::string_view address) {
   const std::vector<std::string> parts = absl::StrSplit(absl::StripPrefix(address, "dns:///"), ':');
   in_addr number{};
   if (parts.size() != 2 || parts[0].empty() || parts[0] == "localhost" ||
       parts[0].starts_with("unix") || inet_pton(AF_INET, parts[0].c_str(), &number) == 1) {
     return std::nullopt;
   }
-  return Named{parts[0], parts[1]};
+  return HostAndPort{parts[0], parts[1]};
 }
 
-absl::Status LookUp(const Named& name, std::vector<Endpoint>& found) {
+absl::Status LookUp(const HostAndPort& name, std::vector<Endpoint>& found) {
   const addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
   if (const int error = getaddrinfo(name.host.c_str(), name.port.c_str(), &hints, &first)) {
@@ -55,7 +56,7 @@ absl::Status LookUp(const Named& name, std::vector<Endpoint>& found) {
 }  // namespace
 
 bool MayBeSeveral(const std::string& addresses) {
-  return addresses.find(',') != std::string::npos || NameIn(addresses);
+  return addresses.find(',') != std::string::npos || NameToLookUp(addresses);
 }
 
 absl::StatusOr<std::vector<Endpoint>> Resolve(const std::string& addresses) {
@@ -65,7 +66,7 @@ absl::StatusOr<std::vector<Endpoint>> Resolve(const std::string& addresses) {
     address = absl::StripAsciiWhitespace(address);
     if (address.find(':') == std::string_view::npos || address.ends_with(':'))
       return Invalid("each daemon must be HOST:PORT, not ", Quoted(address));
-    if (const std::optional<Named> name = NameIn(address)) {
+    if (const std::optional<HostAndPort> name = NameToLookUp(address)) {
       failure.Update(LookUp(*name, found));
     } else {
       found.push_back({std::string(address)});

@@ -1,4 +1,4 @@
-// Lists of daemons, and the DNS names in them.
+// Turns the user's list of daemons, and the DNS names in it, into the addresses of single daemons.
 #pragma once
 
 #include <string>
@@ -8,6 +8,7 @@
 
 namespace vmafd {
 
+// One daemon.
 struct Endpoint {
   std::string address;
   // The DNS name that gave the address, or empty.
@@ -16,11 +17,11 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
-// Whether it is a list, or a DNS name other than "localhost".
+// Whether `addresses` is a list, or a DNS name other than "localhost".
 bool MayBeSeveral(const std::string& addresses);
 
-// Looks up each name of "HOST:PORT,HOST:PORT...". One that has no address is left out, unless that
-// leaves nothing.
+// Looks up each name of "HOST:PORT,HOST:PORT...". A name without an address is left out. Fails if
+// no address remains.
 absl::StatusOr<std::vector<Endpoint>> Resolve(const std::string& addresses);
 
 }  // namespace vmafd

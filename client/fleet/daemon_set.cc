@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <optional>
+#include <tuple>
 
 #include "absl/strings/str_join.h"
 #include "base/status.h"
@@ -12,13 +14,14 @@ namespace {
 
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace): only literals.
 
-constexpr auto kFreshTime = 5s;
+constexpr auto kLookupInterval = 5s;
 constexpr auto kPause = 500ms;
 // How long a daemon comes last after a failure. It doubles with each, up to 32 times this.
-constexpr auto kFirstRest = 2s;
-constexpr size_t kMostCausesTold = 4;
+constexpr auto kFirstBackOff = 2s;
+constexpr size_t kMostCausesListed = 4;
 
-absl::Status CheckAlike(const Acceptance& ours, const Acceptance& theirs) {
+// Scores of two sessions may be joined only if the daemons compute and lay them out alike.
+absl::Status CheckSameScores(const Acceptance& ours, const Acceptance& theirs) {
   if (theirs.fingerprint == ours.fingerprint && theirs.context_before <= ours.context_before &&
       theirs.context_after <= ours.context_after &&
       std::ranges::equal(ours.inputs, theirs.inputs, {}, &InputTerms::frame_bytes,
@@ -35,42 +38,42 @@ absl::Status CheckAlike(const Acceptance& ours, const Acceptance& theirs) {
                    theirs.fingerprint, " and ", ours.fingerprint));
 }
 
-// What the daemons said to one round of attempts.
+// Gathers the daemons' failures in one round of attempts into one status.
 class Refusals {
  public:
   void Add(const std::string& address, const absl::Status& status) {
     // A daemon that answered says more than one that could not be reached.
-    if (telling_.ok() || (absl::IsUnavailable(telling_) && !absl::IsUnavailable(status)))
-      telling_ = status;
+    if (most_informative_.ok() || (absl::IsUnavailable(most_informative_) && !absl::IsUnavailable(status)))
+      most_informative_ = status;
     if (const auto hint = RetryHint(status)) pause = std::min(*hint, pause.value_or(*hint));
     unreachable |= absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
     const bool named = status.message().find(address) != std::string_view::npos;
     causes_.push_back(absl::StrCat(named ? "" : address + ": ", status.message()));
   }
 
-  absl::Status Sum() && {
-    if (const size_t count = causes_.size(); count > kMostCausesTold) {
-      causes_.resize(kMostCausesTold);
-      causes_.push_back(absl::StrCat("and ", count - kMostCausesTold, " more"));
+  absl::Status ToStatus() && {
+    if (const size_t count = causes_.size(); count > kMostCausesListed) {
+      causes_.resize(kMostCausesListed);
+      causes_.push_back(absl::StrCat("and ", count - kMostCausesListed, " more"));
     }
-    const absl::Status sum(pause ? absl::StatusCode::kResourceExhausted : telling_.code(),
+    const absl::Status sum(pause ? absl::StatusCode::kResourceExhausted : most_informative_.code(),
                            absl::StrJoin(causes_, "; "));
     return pause ? WithRetryHint(sum, *pause) : sum;
   }
 
-  // The shortest that a full daemon has asked for.
+  // The shortest pause that a full daemon has asked for.
   std::optional<std::chrono::milliseconds> pause;
   bool unreachable = false;
 
  private:
-  absl::Status telling_;
+  absl::Status most_informative_;
   std::vector<std::string> causes_;
 };
 
 void Sleep(std::chrono::milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+  Mutex mutex;
+  const MutexLock lock(mutex);
+  std::condition_variable_any().wait_for(mutex, stop, time, [] { return false; });
 }
 
 }  // namespace
@@ -78,88 +81,98 @@ void Sleep(std::chrono::milliseconds time, const std::stop_token& stop) {
 DaemonSet::DaemonSet(Discovery discovery, std::chrono::milliseconds retry_time)
     : discovery_(std::move(discovery)), retry_time_(retry_time) {}
 
-absl::StatusOr<DaemonSet::Leg> DaemonSet::Open(const Request& request,
+absl::StatusOr<DaemonSet::DaemonSession> DaemonSet::Open(const Request& request,
                                                const ScoreCallback& on_scores,
-                                               const Acceptance* like,
+                                               const Acceptance* first_acceptance,
                                                const std::stop_token& stop) {
   const Clock::time_point deadline = Clock::now() + retry_time_;
   for (bool again = false; !stop.stop_requested(); again = true) {
     VMAFD_RETURN_IF_ERROR(Refresh(again));
     Refusals refusals;
     std::vector<std::string> tried;
-    while (std::shared_ptr<Daemon> daemon = Take(tried)) {
+    while (std::shared_ptr<const Daemon> daemon = ClaimBest(tried)) {
       absl::StatusOr<std::unique_ptr<ScoreStream>> stream =
           daemon->client->Open(request, on_scores);
       absl::Status status = stream.status();
-      if (status.ok() && like != nullptr) status = CheckAlike(*like, (*stream)->acceptance());
+      if (status.ok() && first_acceptance != nullptr) status = CheckSameScores(*first_acceptance, (*stream)->acceptance());
       if (status.ok()) {
-        const std::lock_guard lock(mutex_);
-        daemon->failures = 0;
-        return Leg{std::move(daemon), *std::move(stream)};
+        const MutexLock lock(mutex_);
+        if (Member* const member = MemberOf(*daemon)) member->failures = 0;
+        return DaemonSession{std::move(daemon), *std::move(stream)};
       }
-      if (stop.stop_requested() || (like == nullptr && absl::IsInvalidArgument(status)))
+      if (stop.stop_requested() || (first_acceptance == nullptr && absl::IsInvalidArgument(status)))
         return status;
       NoteFailure(*daemon, status);
       refusals.Add(tried.emplace_back(daemon->endpoint.address), status);
     }
     // Clients that were refused together should not come back together.
     const auto pause = refusals.pause.value_or(kPause) * (100 + std::random_device()() % 100) / 100;
-    if (!(refusals.pause || (refusals.unreachable && like != nullptr)) ||
+    if (!(refusals.pause || (refusals.unreachable && first_acceptance != nullptr)) ||
         Clock::now() + pause > deadline) {
-      return std::move(refusals).Sum();
+      return std::move(refusals).ToStatus();
     }
     Sleep(pause, stop);
   }
   return absl::CancelledError("cancelled");
 }
 
-void DaemonSet::NoteFailure(Daemon& daemon, const absl::Status& cause) {
-  const std::lock_guard lock(mutex_);
+void DaemonSet::NoteFailure(const Daemon& daemon, const absl::Status& cause) {
+  const MutexLock lock(mutex_);
+  Member* const member = MemberOf(daemon);
+  if (member == nullptr) return;
   const std::optional<std::chrono::milliseconds> hint = RetryHint(cause);
-  if (!hint) daemon.failures = std::min(daemon.failures + 1, 6);
-  daemon.rests_until = Clock::now() + (hint ? *hint : kFirstRest * (1 << (daemon.failures - 1)));
+  if (!hint) member->failures = std::min(member->failures + 1, 6);
+  member->avoid_until =
+      Clock::now() + (hint ? *hint : kFirstBackOff * (1 << (member->failures - 1)));
 }
 
 int DaemonSet::size() {
-  const std::lock_guard lock(mutex_);
-  return static_cast<int>(daemons_.size());
+  const MutexLock lock(mutex_);
+  return static_cast<int>(members_.size());
 }
 
-// If a later lookup fails, the daemons that are known stay.
-absl::Status DaemonSet::Refresh(bool even_if_fresh) {
-  std::unique_lock lock(mutex_);
-  if (!even_if_fresh && !daemons_.empty() && Clock::now() < fresh_until_) return absl::OkStatus();
-  fresh_until_ = Clock::now() + kFreshTime;
-  lock.unlock();
-  const absl::StatusOr<std::vector<Endpoint>> found = discovery_.find();
-  lock.lock();
-  if (!found.ok()) return daemons_.empty() ? found.status() : absl::OkStatus();
-  const auto endpoint_of = [](const std::shared_ptr<Daemon>& daemon) { return daemon->endpoint; };
-  std::vector<std::shared_ptr<Daemon>> daemons;
-  for (const Endpoint& endpoint : *found) {
-    const auto known = std::ranges::find(daemons_, endpoint, endpoint_of);
-    daemons.push_back(known != daemons_.end()
-                          ? *known
-                          : std::make_shared<Daemon>(endpoint, discovery_.connect(endpoint)));
+absl::Status DaemonSet::Refresh(bool force) {
+  {
+    const MutexLock lock(mutex_);
+    if (!force && !members_.empty() && Clock::now() < next_lookup_) return absl::OkStatus();
+    next_lookup_ = Clock::now() + kLookupInterval;
   }
-  daemons_ = std::move(daemons);
+  const absl::StatusOr<std::vector<Endpoint>> found = discovery_.find();
+  const MutexLock lock(mutex_);
+  if (!found.ok()) return members_.empty() ? found.status() : absl::OkStatus();
+  const auto endpoint_of = [](const Member& member) { return member.daemon->endpoint; };
+  std::vector<Member> members;
+  for (const Endpoint& endpoint : *found) {
+    const auto known = std::ranges::find(members_, endpoint, endpoint_of);
+    members.push_back(known != members_.end()
+                          ? *known
+                          : Member{std::make_shared<Daemon>(endpoint, discovery_.connect(endpoint))});
+  }
+  members_ = std::move(members);
   return absl::OkStatus();
 }
 
-std::shared_ptr<DaemonSet::Daemon> DaemonSet::Take(const std::vector<std::string>& tried) {
-  const std::lock_guard lock(mutex_);
-  const auto rank = [&, now = Clock::now()](const std::shared_ptr<Daemon>& daemon) {
-    return std::tuple(std::ranges::count(tried, daemon->endpoint.address) > 0,
-                      now < daemon->rests_until, daemon->sessions);
+std::shared_ptr<const DaemonSet::Daemon> DaemonSet::ClaimBest(
+    const std::vector<std::string>& tried) {
+  const MutexLock lock(mutex_);
+  const auto rank = [&, now = Clock::now()](const Member& member) {
+    return std::tuple(std::ranges::count(tried, member.daemon->endpoint.address) > 0,
+                      now < member.avoid_until, member.sessions);
   };
-  std::ranges::shuffle(daemons_, random_);
-  const std::shared_ptr<Daemon> best = std::ranges::min(daemons_, {}, rank);
+  std::ranges::shuffle(members_, random_);
+  Member& best = *std::ranges::min_element(members_, {}, rank);
   if (std::get<0>(rank(best))) return nullptr;
-  ++best->sessions;
-  return {best.get(), [this, best](Daemon*) {
-            const std::lock_guard lock(mutex_);
-            --best->sessions;
+  ++best.sessions;
+  return {best.daemon.get(), [this, daemon = best.daemon](const Daemon*) {
+            const MutexLock lock(mutex_);
+            if (Member* const member = MemberOf(*daemon)) --member->sessions;
           }};
+}
+
+DaemonSet::Member* DaemonSet::MemberOf(const Daemon& daemon) {
+  const auto member = std::ranges::find(members_, &daemon,
+                                        [](const Member& known) { return known.daemon.get(); });
+  return member == members_.end() ? nullptr : &*member;
 }
 
 }  // namespace vmafd

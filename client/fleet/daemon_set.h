@@ -4,18 +4,20 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <random>
 #include <stop_token>
+#include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "client/client.h"
 #include "client/fleet/addresses.h"
 
 namespace vmafd {
 
+// How a fleet finds its daemons and reaches each. Tests put engines of their own process here.
 struct Discovery {
-  // Is asked again every few seconds, and whenever no daemon takes a session.
+  // Called again every few seconds, and whenever no daemon takes a session.
   std::function<absl::StatusOr<std::vector<Endpoint>>()> find;
   std::function<std::unique_ptr<Client>(const Endpoint&)> connect;
 };
@@ -29,41 +31,51 @@ class DaemonSet {
   struct Daemon {
     Endpoint endpoint;
     std::unique_ptr<Client> client;
-    // The set's mutex guards these.
-    int sessions = 0;
-    int failures = 0;
-    Clock::time_point rests_until;
   };
 
-  // A session on one daemon. The set outlives it.
-  struct Leg {
-    std::shared_ptr<Daemon> daemon;
+  // An open session, and the daemon that runs it. The set must outlive it.
+  struct DaemonSession {
+    std::shared_ptr<const Daemon> daemon;
     std::unique_ptr<ScoreStream> stream;
   };
 
   DaemonSet(Discovery discovery, std::chrono::milliseconds retry_time);
 
-  // Tries every daemon, and again while any is full. `like` is null for a clip's first session.
-  // For a later one it is the first's acceptance, which the daemon's must match, and then daemons
-  // that cannot be reached are waited for too.
-  absl::StatusOr<Leg> Open(const Request& request, const ScoreCallback& on_scores,
-                           const Acceptance* like, const std::stop_token& stop);
-  void NoteFailure(Daemon& daemon, const absl::Status& cause);
+  // Tries every daemon, and tries again for up to the retry time while any is full.
+  // `first_acceptance` is null for a clip's first session. A later session must match it, and then
+  // daemons that cannot be reached are waited for too.
+  absl::StatusOr<DaemonSession> Open(const Request& request, const ScoreCallback& on_scores,
+                                     const Acceptance* first_acceptance,
+                                     const std::stop_token& stop);
+  // Puts the daemon last for a while: as long as `cause` hints, or else longer with each failure.
+  void NoteFailure(const Daemon& daemon, const absl::Status& cause);
+  // How many daemons the latest lookup found.
   int size();
 
  private:
-  absl::Status Refresh(bool even_if_fresh);
-  // Counts a session on the best that is not in `tried`, until the result goes. Null if none is
-  // left.
-  std::shared_ptr<Daemon> Take(const std::vector<std::string>& tried);
+  // A daemon, with this client's experience of it.
+  struct Member {
+    std::shared_ptr<const Daemon> daemon;
+    int sessions = 0;
+    int failures = 0;
+    Clock::time_point avoid_until;
+  };
+
+  // Looks the daemons up again if that is due, or with `force`. If a later lookup fails, the known
+  // daemons stay.
+  absl::Status Refresh(bool force);
+  // The best daemon whose address is not in `tried`, or null. The daemon counts one more session
+  // for as long as the returned pointer lives.
+  std::shared_ptr<const Daemon> ClaimBest(const std::vector<std::string>& tried);
+  // Null if a lookup has dropped the daemon since.
+  Member* MemberOf(const Daemon& daemon) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Discovery discovery_;
   const std::chrono::milliseconds retry_time_;
-  // Guards the rest.
-  std::mutex mutex_;
-  std::vector<std::shared_ptr<Daemon>> daemons_;
-  Clock::time_point fresh_until_;
-  std::minstd_rand random_{std::random_device()()};
+  Mutex mutex_;
+  std::vector<Member> members_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point next_lookup_ ABSL_GUARDED_BY(mutex_);
+  std::minstd_rand random_ ABSL_GUARDED_BY(mutex_){std::random_device()()};
 };
 
 }  // namespace vmafd

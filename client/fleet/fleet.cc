@@ -5,8 +5,13 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstring>
+#include <optional>
+#include <stop_token>
 #include <thread>
+#include <utility>
+#include <vector>
 
+#include "base/mutex.h"
 #include "base/status.h"
 #include "client/fleet/segments.h"
 #include "engine/scores/pooling.h"
@@ -14,13 +19,14 @@
 namespace vmafd {
 namespace {
 
-using Leg = DaemonSet::Leg;
+using DaemonSession = DaemonSet::DaemonSession;
 using Segment = Segments::Segment;
 
-// Frames that end every session they meet must not go round the whole fleet.
-constexpr int kMostFruitlessLosses = 5;
+// A frame that makes every session fail must not be tried on the whole fleet.
+constexpr int kMostAttemptsWithoutProgress = 5;
 
-// Each lane is a thread that runs one segment at a time. Another thread alone calls the stream.
+// Each worker is a thread that scores one segment at a time, in as many sessions as that takes. One
+// further thread delivers the scores, and is the only one that calls the stream.
 class FleetTransport final : public Transport {
  public:
   FleetTransport(ScoreStream& stream, DaemonSet& daemons, const RemoteOptions& options,
@@ -34,112 +40,132 @@ class FleetTransport final : public Transport {
 
   // The first session is opened now, so that the caller hears of a refusal.
   absl::StatusOr<Acceptance> Open() {
-    VMAFD_ASSIGN_OR_RETURN(first_leg_,
+    VMAFD_ASSIGN_OR_RETURN(first_session_,
                            daemons_.Open(
-                               request_, [this](const FrameScores& scores) { Add(first_, scores); },
+                               request_, [this](const FrameScores& scores) { AddToFirstSegment(scores); },
                                nullptr, stop_.get_token()));
-    acceptance_ = first_leg_.stream->acceptance();
-    cutting_ = PlanCutting(request_, acceptance_, options_, daemons_.size());
-    if (cutting_.lanes == 1 && daemons_.size() > 1 && request_.live_frame_rate == 0 &&
+    acceptance_ = first_session_.stream->acceptance();
+    plan_ = PlanSegments(request_, acceptance_, options_, daemons_.size());
+    if (plan_.workers == 1 && daemons_.size() > 1 && request_.live_frame_rate == 0 &&
         options_.segment_frames != 0 && options_.on_notice) {
       options_.on_notice("the buffer is too small for two segments, so one daemon works at a time");
     }
-    acceptance_.window = cutting_.window;
+    acceptance_.window = plan_.window;
     const size_t bytes = acceptance_.window * acceptance_.slot_bytes;
     void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED) return absl::ErrnoToStatus(errno, "allocating the buffer of frames");
     madvise(data, bytes, MADV_HUGEPAGE);
     buffer_.reset(static_cast<uint8_t*>(data), [bytes](uint8_t* mapped) { munmap(mapped, bytes); });
-    const Lock lock(mutex_);
+    const MutexLock lock(mutex_);
     ledger_.emplace(static_cast<int>(acceptance_.inputs.size()), acceptance_.window);
-    first_ = &segments_.emplace(request_, acceptance_, cutting_.length, *ledger_).Cut();
-    first_->reading = 0;
+    first_segment_ = &segments_.emplace(request_, acceptance_, plan_.length, *ledger_).StartNext();
+    first_segment_->next_read = 0;
     return acceptance_;
   }
 
   void Start() {
-    threads_.emplace_back([this] { Deliver(); });
-    threads_.emplace_back([this] { RunLane(first_, std::move(first_leg_)); });
-    for (int lane = 1; lane < cutting_.lanes; ++lane)
-      threads_.emplace_back([this] { RunLane(NextSegment(), {}); });
+    threads_.emplace_back([this] { DeliverScores(); });
+    threads_.emplace_back([this] { RunWorker(first_segment(), std::move(first_session_)); });
+    for (int worker = 1; worker < plan_.workers; ++worker)
+      threads_.emplace_back([this] { RunWorker(NextSegment(), {}); });
   }
 
   uint8_t* slot(int64_t frame) override { return buffer_.get() + acceptance_.slot_start(frame); }
   bool copies_frames() const override { return true; }
 
   void Submit(int input, int64_t frame) override {
-    Change([&] { failure_.Update(ledger_->Commit(input, frame)); });
-  }
-  void End(int input, int64_t frame_count) override {
-    Change([&] { failure_.Update(ledger_->End(input, frame_count)); });
-  }
-  void Cancel(const absl::Status& cause) override {
-    Change([&] { failure_.Update(cause); });
-  }
-
- private:
-  using Lock = std::unique_lock<std::mutex>;
-
-  void Change(auto change) {
-    const Lock lock(mutex_);
-    change();
+    const MutexLock lock(mutex_);
+    failure_.Update(ledger_->Commit(input, frame));
     changed_.notify_all();
   }
 
-  // The mutex guards the pointer too, which is null until the first session is known.
-  void Add(Segment* const& segment, const FrameScores& scores) {
-    Change([&] {
-      if (segment != nullptr) segments_->Add(*segment, scores);
-    });
+  void End(int input, int64_t frame_count) override {
+    const MutexLock lock(mutex_);
+    failure_.Update(ledger_->End(input, frame_count));
+    changed_.notify_all();
   }
 
-  void Deliver() {
+  void Cancel(const absl::Status& cause) override {
+    const MutexLock lock(mutex_);
+    failure_.Update(cause);
+    changed_.notify_all();
+  }
+
+ private:
+  Segment* first_segment() {
+    const MutexLock lock(mutex_);
+    return first_segment_;
+  }
+
+  // The first session opens before its segment exists, because its acceptance sizes the segments.
+  void AddToFirstSegment(const FrameScores& scores) {
+    if (Segment* const segment = first_segment()) AddScores(*segment, scores);
+  }
+
+  void AddScores(Segment& segment, const FrameScores& scores) {
+    const MutexLock lock(mutex_);
+    segments_->Add(segment, scores);
+    changed_.notify_all();
+  }
+
+  void SetNextRead(Segment& segment, int64_t frame) {
+    const MutexLock lock(mutex_);
+    segment.next_read = frame;
+    changed_.notify_all();
+  }
+
+  // Passes scores on in order, frees the slots that no session needs any more, and at the end gives
+  // the stream its outcome.
+  void DeliverScores() {
     std::vector<Pooler> poolers(acceptance_.renditions.begin(), acceptance_.renditions.end());
-    Lock lock(mutex_);
-    while (failure_.ok()) {
-      const std::vector<FrameScores> scores = segments_->Take();
-      const int64_t unneeded = std::min(segments_->FirstNeeded(), ledger_->complete());
-      if (scores.empty() && unneeded <= ledger_->retired()) {
-        if (segments_->all_taken() && ledger_->all_ended()) break;
-        changed_.wait(lock);
-        continue;
+    absl::Status failure;
+    {
+      const MutexLock lock(mutex_);
+      while (failure_.ok()) {
+        const std::vector<FrameScores> scores = segments_->TakeScores();
+        const int64_t unneeded = std::min(segments_->FirstNeeded(), ledger_->complete());
+        if (scores.empty() && unneeded <= ledger_->retired()) {
+          if (segments_->all_taken() && ledger_->all_ended()) break;
+          changed_.wait(mutex_);
+          continue;
+        }
+        ledger_->Retire(std::max(unneeded, ledger_->retired()));
+        const int64_t window_end = ledger_->window_end();
+        const MutexUnlock unlock(mutex_);
+        for (const FrameScores& frame : scores) poolers[frame.rendition].Add(frame);
+        stream_.OnProgress(scores, window_end);
       }
-      ledger_->Retire(std::max(unneeded, ledger_->retired()));
-      const int64_t window_end = ledger_->window_end();
-      lock.unlock();
-      for (const FrameScores& frame : scores) poolers[frame.rendition].Add(frame);
-      stream_.OnProgress(scores, window_end);
-      lock.lock();
+      failure = failure_;
     }
-    const absl::Status failure = failure_;
-    lock.unlock();
     stop_.request_stop();
     Summary summary;
     for (const Pooler& pooler : poolers) summary.renditions.push_back(pooler.Summarise());
     stream_.OnOutcome(failure.ok() ? absl::StatusOr<Summary>(summary) : failure);
   }
 
-  // Null if there will be none.
+  // Waits until the next segment can start. Null if there will be none.
   Segment* NextSegment() {
-    Lock lock(mutex_);
-    changed_.wait(lock, stop_.get_token(),
-                  [&] { return segments_->can_cut() || segments_->all_cut(); });
-    return segments_->can_cut() && !stop_.stop_requested() ? &segments_->Cut() : nullptr;
+    const MutexLock lock(mutex_);
+    changed_.wait(mutex_, stop_.get_token(), [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return segments_->can_start_next() || segments_->all_started(); });
+    return segments_->can_start_next() && !stop_.stop_requested() ? &segments_->StartNext() : nullptr;
   }
 
-  void RunLane(Segment* segment, Leg leg) {
+  void RunWorker(Segment* segment, DaemonSession session) {
     for (; segment != nullptr; segment = NextSegment()) {
-      const absl::Status status = Score(*segment, std::exchange(leg, {}));
+      const absl::Status status = ScoreSegment(*segment, std::exchange(session, {}));
       if (!status.ok()) return Cancel(status);
-      Change([&] { segment->done = true; });
+      const MutexLock lock(mutex_);
+      segment->done = true;
+      changed_.notify_all();
     }
   }
 
-  // The segment's first frame without scores, once it has come. Nothing if there is none.
-  std::optional<int64_t> AwaitWork(const Segment& segment) {
-    Lock lock(mutex_);
+  // Waits until the segment's first frame without scores is in the buffer, and returns that frame.
+  // Nothing if all have their scores.
+  std::optional<int64_t> AwaitUnscoredFrame(const Segment& segment) {
+    const MutexLock lock(mutex_);
     int64_t first = 0;
-    changed_.wait(lock, stop_.get_token(), [&] {
+    changed_.wait(mutex_, stop_.get_token(), [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
       first = segments_->FirstMissing(segment);
       return first == segment.end || first < ledger_->complete();
     });
@@ -147,92 +173,93 @@ class FleetTransport final : public Transport {
     return first;
   }
 
-  // `leg` may be empty, or else starts at frame 0.
-  absl::Status Score(Segment& segment, Leg leg) {
+  // Opens one session after another until the segment has all its scores. `session` is the clip's
+  // first, which is open already, or else is empty.
+  absl::Status ScoreSegment(Segment& segment, DaemonSession session) {
     absl::Status loss;
     int64_t last_first = -1;
-    for (int fruitless = 0;;) {
-      if (leg.stream != nullptr) {
-        loss = Drive(std::exchange(leg, {}), segment);
+    for (int attempts_without_progress = 0;;) {
+      if (session.stream != nullptr) {
+        loss = RunSession(std::exchange(session, {}), segment);
         if (absl::IsInvalidArgument(loss)) return loss;
       }
-      const std::optional<int64_t> first = AwaitWork(segment);
+      const std::optional<int64_t> first = AwaitUnscoredFrame(segment);
       if (!first) return absl::OkStatus();
       const int64_t index = request_.first_frame + *first;
-      fruitless = std::exchange(last_first, *first) == *first ? fruitless + 1 : 0;
-      if (fruitless == kMostFruitlessLosses) {
+      attempts_without_progress = std::exchange(last_first, *first) == *first ? attempts_without_progress + 1 : 0;
+      if (attempts_without_progress == kMostAttemptsWithoutProgress) {
         loss.Update(absl::InternalError("its scores did not come"));
-        return Within(absl::StrCat("frame ", index, " failed in ", fruitless, " sessions"), loss);
+        return Within(absl::StrCat("frame ", index, " failed in ", attempts_without_progress, " sessions"), loss);
       }
       if (!loss.ok() && options_.on_notice)
         options_.on_notice(absl::StrCat(loss.message(), "; going on from frame ", index));
-      absl::StatusOr<Leg> opened = OpenLeg(segment, *first);
+      absl::StatusOr<DaemonSession> opened = OpenSession(segment, *first);
       VMAFD_RETURN_IF_ERROR(Within(absl::StrCat("no daemon takes frame ", index), opened.status()));
-      leg = *std::move(opened);
+      session = *std::move(opened);
     }
   }
 
-  absl::StatusOr<Leg> OpenLeg(Segment& segment, int64_t first) {
+  absl::StatusOr<DaemonSession> OpenSession(Segment& segment, int64_t first) {
     const int64_t start = std::max<int64_t>(first - acceptance_.context_before, 0);
-    Change([&] { segment.reading = start; });
+    SetNextRead(segment, start);
     Request request = request_;
     request.first_frame += start;
     request.report_begin = request_.first_frame + first;
     return daemons_.Open(
-        request, [this, &segment](const FrameScores& scores) { Add(&segment, scores); },
+        request, [this, &segment](const FrameScores& scores) { AddScores(segment, scores); },
         &acceptance_, stop_.get_token());
   }
 
   // Runs a session to its end.
-  absl::Status Drive(const Leg& leg, Segment& segment) {
+  absl::Status RunSession(const DaemonSession& session, Segment& segment) {
     absl::Status outcome;
     {
       const std::stop_callback on_stop(
-          stop_.get_token(), [&] { leg.stream->Cancel(absl::CancelledError("cancelled")); });
+          stop_.get_token(), [&] { session.stream->Cancel(absl::CancelledError("cancelled")); });
       const std::jthread feeder([&](const std::stop_token& stop) {
-        if (const absl::Status fed = Feed(*leg.stream, segment, stop); !fed.ok())
-          leg.stream->Cancel(fed);
+        if (const absl::Status fed = Feed(*session.stream, segment, stop); !fed.ok())
+          session.stream->Cancel(fed);
       });
-      outcome = leg.stream->Wait().status();
+      outcome = session.stream->Wait().status();
     }
-    Change([&] { segment.reading = FrameLedger::kUnknown; });
+    SetNextRead(segment, FrameLedger::kUnknown);
     if (outcome.ok() || absl::IsInvalidArgument(outcome) || stop_.stop_requested()) return outcome;
-    daemons_.NoteFailure(*leg.daemon, outcome);
-    return Within("lost the session on " + leg.daemon->endpoint.address, outcome);
+    daemons_.NoteFailure(*session.daemon, outcome);
+    return Within("lost the session on " + session.daemon->endpoint.address, outcome);
   }
 
+  // Copies the segment's frames, and the context around them, from the buffer into a session.
   absl::Status Feed(ScoreStream& session, Segment& segment, const std::stop_token& stop) {
     const int inputs = static_cast<int>(acceptance_.inputs.size());
     const int64_t last = segment.end + acceptance_.context_after;
     std::vector<int64_t> ends(inputs);
     std::vector<bool> ended(inputs);
-    Lock lock(mutex_);
-    for (const int64_t start = segment.reading; !ended[0]; ++segment.reading) {
-      const int64_t frame = segment.reading;
+    const MutexLock lock(mutex_);
+    for (const int64_t start = segment.next_read; !ended[0]; ++segment.next_read) {
+      const int64_t frame = segment.next_read;
       changed_.notify_all();
-      const auto is_known = [&] {
+      const auto is_known = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
         return frame < ledger_->complete() || frame >= std::min(last, ledger_->needed(0));
       };
-      if (!changed_.wait(lock, stop, is_known)) break;
+      if (!changed_.wait(mutex_, stop, is_known)) break;
       for (int input = 0; input < inputs; ++input)
         ends[input] = std::min(last, ledger_->needed(input));
-      lock.unlock();
+      const MutexUnlock unlock(mutex_);
       for (int input = 0; input < inputs; ++input) {
         // No input may be empty, so one that has ended gets a blank frame, whose scores are
         // dropped.
         if (frame < ends[input] || frame == start) {
-          VMAFD_RETURN_IF_ERROR(Copy(session, input, frame, start, frame >= ends[input]));
+          VMAFD_RETURN_IF_ERROR(CopyFrame(session, input, frame, start, frame >= ends[input]));
         } else if (!ended[input]) {
           ended[input] = true;
           VMAFD_RETURN_IF_ERROR(session.End(input, frame - start));
         }
       }
-      lock.lock();
     }
     return absl::OkStatus();
   }
 
-  absl::Status Copy(ScoreStream& session, int input, int64_t frame, int64_t start, bool blank) {
+  absl::Status CopyFrame(ScoreStream& session, int input, int64_t frame, int64_t start, bool blank) {
     VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> lent,
                            session.Borrow(input, frame - start));
     if (lent && blank) std::ranges::fill(*lent, 0);
@@ -245,19 +272,19 @@ class FleetTransport final : public Transport {
   DaemonSet& daemons_;
   const RemoteOptions& options_;
   const Request request_;
-  // The first session's, with the buffer's window.
+  // The first session's acceptance, with the buffer's window.
   Acceptance acceptance_;
-  Cutting cutting_{};
+  SegmentPlan plan_{};
   std::shared_ptr<uint8_t> buffer_;
   std::stop_source stop_;
-  // Guards the four below it, and the segments.
-  std::mutex mutex_;
-  std::optional<FrameLedger> ledger_;
-  std::optional<Segments> segments_;
-  Segment* first_ = nullptr;
-  absl::Status failure_;
+  // Also guards the fields of every Segment, apart from the constant `end`.
+  Mutex mutex_;
+  std::optional<FrameLedger> ledger_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Segments> segments_ ABSL_GUARDED_BY(mutex_);
+  Segment* first_segment_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  absl::Status failure_ ABSL_GUARDED_BY(mutex_);
   std::condition_variable_any changed_;
-  Leg first_leg_;
+  DaemonSession first_session_;
   std::vector<std::jthread> threads_;
 };
 

@@ -1,4 +1,4 @@
-// One stream on many daemons.
+// Runs one stream on many daemons, and survives the loss of any of them.
 //
 // The caller's frames land in a bounded buffer, and stay until they have their scores. The clip is
 // cut into segments, and each runs as a session of its own with the context that its scores need.
@@ -14,6 +14,7 @@
 
 namespace vmafd {
 
+// The Client that Connect() returns for a list of daemons or a DNS name.
 std::unique_ptr<Client> ConnectFleet(Discovery discovery, const RemoteOptions& options);
 
 }  // namespace vmafd

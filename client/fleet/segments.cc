@@ -1,13 +1,15 @@
 #include "client/fleet/segments.h"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "base/limits.h"
 
 namespace vmafd {
 namespace {
 
-constexpr int kMostLanes = 16;
+constexpr int kMostWorkers = 16;
 // Each segment costs an opening and a few frames of context. Longer ones only cost memory.
 constexpr int64_t kShortestSegment = 16;
 constexpr int64_t kLongestSegment = 256;
@@ -15,24 +17,24 @@ constexpr int64_t kMostSlots = 1 << 16;
 
 }  // namespace
 
-Cutting PlanCutting(const Request& request, const Acceptance& acceptance,
+SegmentPlan PlanSegments(const Request& request, const Acceptance& acceptance,
                     const RemoteOptions& options, int daemons) {
   // With the context, two slots keep a session going.
   const int64_t context = acceptance.context_before + acceptance.context_after;
   const auto slots =
       static_cast<int64_t>(options.buffer_bytes / std::max<size_t>(acceptance.slot_bytes, 1));
   const int64_t room = std::clamp<int64_t>(slots - context, 2, kMostSlots);
-  const int64_t most = std::min(daemons, kMostLanes);
+  const int64_t most = std::min(daemons, kMostWorkers);
   const int64_t length = std::min(
       options.segment_frames.value_or(std::clamp(room / most, kShortestSegment, kLongestSegment)),
       kMaxFrameIndex);
-  const int64_t lanes =
+  const int64_t workers =
       request.live_frame_rate > 0 || length <= 0 ? 1 : std::min(most, room / length);
-  if (lanes <= 1) {
+  if (workers <= 1) {
     return {1, kMaxFrameIndex,
             static_cast<int>(context + std::min<int64_t>(room, acceptance.window + 2))};
   }
-  return {static_cast<int>(lanes), length, static_cast<int>(context + lanes * length)};
+  return {static_cast<int>(workers), length, static_cast<int>(context + workers * length)};
 }
 
 Segments::Segments(const Request& request, const Acceptance& acceptance, int64_t length,
@@ -41,14 +43,14 @@ Segments::Segments(const Request& request, const Acceptance& acceptance, int64_t
       acceptance_(acceptance),
       length_(length),
       ledger_(ledger),
-      cut_(std::max<int64_t>(request.report_begin - request.first_frame, 0)),
+      next_begin_(std::max<int64_t>(request.report_begin - request.first_frame, 0)),
       end_(request.report_end.value_or(2 * kMaxFrameIndex) - request.first_frame) {}
 
-Segments::Segment& Segments::Cut() {
-  Segment& segment = open_.emplace_back(std::min(cut_ + length_, end_));
+Segments::Segment& Segments::StartNext() {
+  Segment& segment = open_.emplace_back(std::min(next_begin_ + length_, end_));
   for (int r = 0; r < std::ssize(request_.renditions); ++r)
-    segment.awaited.push_back(NextWithScores(r, cut_));
-  cut_ = segment.end;
+    segment.awaited.push_back(NextWithScores(r, next_begin_));
+  next_begin_ = segment.end;
   return segment;
 }
 
@@ -69,7 +71,7 @@ int64_t Segments::FirstMissing(const Segment& segment) const {
   return first;
 }
 
-std::vector<FrameScores> Segments::Take() {
+std::vector<FrameScores> Segments::TakeScores() {
   std::vector<FrameScores> scores;
   for (; !open_.empty(); open_.pop_front()) {
     std::ranges::move(std::exchange(open_.front().scores, {}), std::back_inserter(scores));
@@ -79,8 +81,8 @@ std::vector<FrameScores> Segments::Take() {
 }
 
 int64_t Segments::FirstNeeded() const {
-  if (open_.empty()) return all_cut() ? FrameLedger::kUnknown : cut_ - acceptance_.context_before;
-  return std::min(open_.front().reading, FirstMissing(open_.front()) - acceptance_.context_before);
+  if (open_.empty()) return all_started() ? FrameLedger::kUnknown : next_begin_ - acceptance_.context_before;
+  return std::min(open_.front().next_read, FirstMissing(open_.front()) - acceptance_.context_before);
 }
 
 // A frame that subsampling skips still brings its terms of the aggregates, if there are any.
