@@ -164,13 +164,11 @@ class RemoteTransport final : public Transport {
   // end, which go in one message. Empty once `stop` is requested.
   std::vector<Item> AwaitItems(const std::stop_token& stop) {
     const MutexLock lock(mutex_);
-    const auto has_items = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-      return !queue_.empty();
-    };
+    const auto has_items = [this]()
+                               ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !queue_.empty(); };
     if (!queued_.wait(mutex_, stop, has_items)) return {};
-    const auto end = shared_ && !queue_.front().is_end
-                         ? std::ranges::find_if(queue_, &Item::is_end)
-                         : queue_.begin() + 1;
+    const auto end = shared_ && !queue_.front().is_end ? std::ranges::find_if(queue_, &Item::is_end)
+                                                       : queue_.begin() + 1;
     std::vector<Item> items(queue_.begin(), end);
     queue_.erase(queue_.begin(), end);
     return items;

@@ -84,8 +84,7 @@ absl::Status ScoreStream::Write(int input, int64_t frame, const Picture& picture
     CopyPlanes(picture, state.format, terms.planes, state.early[frame].data());
     return absl::OkStatus();
   }
-  VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
-                         AwaitSlot(input, frame));
+  VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot, AwaitSlot(input, frame));
   if (slot) {
     const MutexUnlock unlock(mutex_);
     CopyPlanes(picture, state.format, terms.planes, slot->data());
@@ -108,8 +107,7 @@ absl::Status ScoreStream::Submit(int input, int64_t frame) {
 absl::Status ScoreStream::Lend(int input, int64_t frame,
                                const std::shared_ptr<const uint8_t>& picture) {
   const MutexLock lock(mutex_);
-  VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
-                         AwaitSlot(input, frame));
+  VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot, AwaitSlot(input, frame));
   if (slot && !slot->empty()) {
     if (picture == nullptr)
       return Invalid("frame ", frame, " of ", InputName(input), " has no picture");
@@ -164,8 +162,7 @@ void ScoreStream::Cancel(const absl::Status& cause) {
 
 absl::Status ScoreStream::Failure() const { return outcome_ ? outcome_->status() : cancelled_; }
 
-absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::AwaitSlot(int input,
-                                                                         int64_t frame) {
+absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::AwaitSlot(int input, int64_t frame) {
   while (true) {
     VMAFD_RETURN_IF_ERROR(Failure());
     VMAFD_ASSIGN_OR_RETURN(const Placement placement, ledger_->Place(input, frame));
@@ -218,8 +215,7 @@ absl::StatusOr<bool> ScoreStream::SendEarlyFrame(int input) {
     changed_.Wait(mutex_);
     return true;
   }
-  VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
-                         AwaitSlot(input, frame));
+  VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot, AwaitSlot(input, frame));
   if (slot) std::ranges::copy(state.early.begin()->second, slot->begin());
   state.early.erase(frame);
   VMAFD_RETURN_IF_ERROR(Commit(input, frame));

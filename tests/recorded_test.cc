@@ -47,7 +47,7 @@ TEST_P(RecordedTest, EqualsLibvmaf) {
   for (const auto& [format, content, flags, expected] : Recordings()) {
     SCOPED_TRACE(ToString(format) + " " + flags);
     Request request =
-        Must(ParseCommandLine(absl::StrSplit(absl::StrCat("-r a -d b ", flags), ' '))).request;
+        Must(ParseCommandLine(absl::StrSplit(absl::StrCat("-r a -d b ", flags), ' '))).job.request;
     request.reference = request.renditions.emplace_back(format);
     for (ModelRequest& model : request.models) model.json = kTestModel;
     const Series series = Must(Score(*rig.client, request, MakePair(format, 4, content)))[0];

@@ -3,22 +3,25 @@
 #include <getopt.h>
 
 #include <algorithm>
+#include <chrono>
 #include <climits>
 #include <deque>
+#include <optional>
+#include <string_view>
 
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/cli/flag_values.h"
-#include "client/cli/metric_flags.h"
+#include "client/job/metric_specs.h"
 
 namespace vmafd {
 namespace {
 
-// The command line so far.
+// The command line so far, with the flags whose meaning depends on others that may follow.
 struct Parsed : CommandLine {
-  std::optional<InputArgument> reference;
-  std::vector<InputArgument> distorted;
+  std::optional<InputOptions> reference;
+  std::vector<InputOptions> distorted;
   // Whether the latest -r or -d, which --raw and its kin describe, was -r.
   std::optional<bool> reference_was_last;
   std::optional<int> width;
@@ -40,14 +43,14 @@ absl::Status Set(Out& out, const absl::StatusOr<Value>& value) {
   return value.status();
 }
 
-// An empty one would silently turn off what the flag asks for.
+// An empty value would silently turn off what the flag asks for.
 absl::Status SetName(std::string& out, const std::string& value) {
   return value.empty() ? Invalid("must not be empty") : Set(out, value);
 }
 
 // For a flag that describes the latest -r or -d.
 template <typename Field, typename Value>
-absl::Status Describe(Parsed& parsed, Field InputArgument::* field, const Value& value) {
+absl::Status SetOnLastInput(Parsed& parsed, Field InputOptions::* field, const Value& value) {
   if (!parsed.reference_was_last) return Invalid("must follow the -r or -d that it describes");
   return Set((*parsed.reference_was_last ? *parsed.reference : parsed.distorted.back()).*field,
              value);
@@ -78,7 +81,7 @@ constexpr Flag kFlags[] = {
     {"reference", 'r', "FILE", "The source.",
      [](Parsed& p, Text v) {
        p.reference_was_last = true;
-       return Set(p.reference, InputArgument{v});
+       return Set(p.reference, InputOptions{v});
      }},
     {"distorted", 'd', "FILE", "The encode. Repeat it for up to 16 renditions.",
      [](Parsed& p, Text v) {
@@ -94,107 +97,109 @@ constexpr Flag kFlags[] = {
     {"bitdepth", 'b', "N", "Of raw input: 8, 10, 12 or 16.",
      [](Parsed& p, Text v) { return Set(p.depth, ParseInteger(v, 8, 16)); }},
     {"allow_network", 0, nullptr, "Let FFmpeg fetch inputs by URL.",
-     [](Parsed& p, Text) { return Set(p.allow_network, true); }},
+     [](Parsed& p, Text) { return Set(p.job.allow_network, true); }},
 
     Heading("For the -r or -d before them"),
     {"raw", 0, "WxH:NAME[:N]", "It is raw video of this size, pixel format and depth.",
-     [](Parsed& p, Text v) { return Describe(p, &InputArgument::raw, ParseRaw(v)); }},
+     [](Parsed& p, Text v) { return SetOnLastInput(p, &InputOptions::raw, ParseRaw(v)); }},
     {"crop", 0, "WxH+X+Y", "Score only this part of its frames.",
-     [](Parsed& p, Text v) { return Describe(p, &InputArgument::crop, ParseCrop(v)); }},
+     [](Parsed& p, Text v) { return SetOnLastInput(p, &InputOptions::crop, ParseCrop(v)); }},
     {"offset", 0, "N", "This -d is N frames late. Below 0, it is early.",
      [](Parsed& p, Text v) {
        return p.reference_was_last == false
-                  ? Describe(p, &InputArgument::offset, ParseInteger(v, -INT_MAX, INT_MAX))
+                  ? SetOnLastInput(p, &InputOptions::offset, ParseInteger(v, -INT_MAX, INT_MAX))
                   : Invalid("must follow a -d");
      }},
     {"fps", 0, "RATE", "Its frames a second, whatever it says itself.",
-     [](Parsed& p, Text v) { return Describe(p, &InputArgument::frame_rate, ParseRate(v)); }},
+     [](Parsed& p, Text v) { return SetOnLastInput(p, &InputOptions::frame_rate, ParseRate(v)); }},
     {"bitrate", 0, "KBPS", "Its bitrate, for --html, if it is not compressed.",
      [](Parsed& p, Text v) {
-       return Describe(p, &InputArgument::kilobits_per_second, ParseRate(v));
+       return SetOnLastInput(p, &InputOptions::kilobits_per_second, ParseRate(v));
      }},
 
     Heading("What to score. The default is the model vmaf_v0.6.1."),
     {"model", 'm', "SPEC", "version=NAME or path=FILE, then :name=NAME and more.",
-     [](Parsed& p, Text v) { return AddModel(p, v); }},
+     [](Parsed& p, Text v) { return AddModel(p.job, v); }},
     {"feature", 0, "SPEC", "A further metric: NAME[=OPTION=VALUE[:...]].",
-     [](Parsed& p, Text v) { return AddFeature(p, v); }},
+     [](Parsed& p, Text v) { return AddFeature(p.job.request, v); }},
     {"aom_ctc", 0, "VERSION", "AOM's common test conditions, v1.0 to v7.0.",
-     [](Parsed& p, Text v) { return AddAomPreset(p, v); }},
+     [](Parsed& p, Text v) { return AddAomPreset(p.job, v); }},
     {"nflx_ctc", 0, "VERSION", "Netflix's, v1.0.",
-     [](Parsed& p, Text v) { return AddNetflixPreset(p, v); }},
+     [](Parsed& p, Text v) { return AddNetflixPreset(p.job, v); }},
     {"no_prediction", 'n', nullptr, "No model scores, and no default model.",
-     [](Parsed& p, Text) { return Set(p.request.no_prediction, true); }},
+     [](Parsed& p, Text) { return Set(p.job.request.no_prediction, true); }},
     {"model_scores_only", 0, nullptr, "Leave out the models' features, which is faster.",
-     [](Parsed& p, Text) { return Set(p.request.model_scores_only, true); }},
+     [](Parsed& p, Text) { return Set(p.job.request.model_scores_only, true); }},
     {"model_dir", 0, "FOLDER", "Where to look for models first, before $VMAFD_MODEL_DIR.",
-     [](Parsed& p, Text v) { return Set(p.model_dir, v); }},
+     [](Parsed& p, Text v) { return Set(p.job.scorer.model_dir, v); }},
 
     Heading("Which frames, and how they are paired"),
     {"frames", 0, "FIRST-[LAST]", "Score these, with the bits that they have in the whole clip.",
-     [](Parsed& p, Text v) { return Set(p.range, ParseRange(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.range, ParseRange(v)); }},
     {"frame_cnt", 0, "N", "The clip ends after N frames.",
-     [](Parsed& p, Text v) { return Set(p.frame_count, ParseUnsigned(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.frame_count, ParseUnsigned(v)); }},
     {"frame_skip_ref", 0, "N", "The clip starts N frames into the reference.",
-     [](Parsed& p, Text v) { return Set(p.reference_skip, ParseUnsigned(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.reference_skip, ParseUnsigned(v)); }},
     {"frame_skip_dist", 0, "N", "The clip starts N frames into each -d.",
-     [](Parsed& p, Text v) { return Set(p.distorted_skip, ParseUnsigned(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.distorted_skip, ParseUnsigned(v)); }},
     {"subsample", 0, "N", "Report every Nth frame.",
-     [](Parsed& p, Text v) { return SetCapped(p.request.subsample, ParseUnsigned(v), INT_MAX); }},
+     [](Parsed& p, Text v) {
+       return SetCapped(p.job.request.subsample, ParseUnsigned(v), INT_MAX);
+     }},
     {"find_offset", 0, "N", "Find each -d's offset, within N frames, and apply it.",
-     [](Parsed& p, Text v) { return Set(p.offset_reach, ParseInteger(v, 1, 10000)); }},
+     [](Parsed& p, Text v) { return Set(p.job.offset_reach, ParseInteger(v, 1, 10000)); }},
     {"pair_by_time", 0, nullptr, "Pair each reference frame with the one shown at its time.",
-     [](Parsed& p, Text) { return Set(p.pair_by_time, true); }},
+     [](Parsed& p, Text) { return Set(p.job.pair_by_time, true); }},
     {"scale", 0, "WxH", "Score at this size instead of the reference's.",
-     [](Parsed& p, Text v) { return Set(p.request.scale_to, ParseSize(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.request.scale_to, ParseSize(v)); }},
     {"scaler", 0, "NAME", "bicubic (the default) or lanczos.",
      [](Parsed& p, Text v) {
-       p.request.scaler = v == "lanczos" ? Scaler::kLanczos : Scaler::kBicubic;
+       p.job.request.scaler = v == "lanczos" ? Scaler::kLanczos : Scaler::kBicubic;
        return v == "lanczos" || v == "bicubic"
                   ? absl::OkStatus()
                   : Invalid("must be bicubic or lanczos, not ", Quoted(v));
      }},
     {"match_range", 0, nullptr, "Bring each -d to the reference's range, full or limited.",
-     [](Parsed& p, Text) { return Set(p.match_range, true); }},
+     [](Parsed& p, Text) { return Set(p.job.match_range, true); }},
 
     Heading("Results. A file named - is standard output."),
     {"output", 'o', "FILE", "Write a log: one for each -d, in order.",
-     [](Parsed& p, Text v) { return Set(p.outputs.emplace_back(), v); }},
+     [](Parsed& p, Text v) { return Set(p.report.logs.emplace_back(), v); }},
     {"xml", 0, nullptr, "The log is XML (the default).",
-     [](Parsed& p, Text) { return Set(p.log.format, LogFormat::kXml); }},
+     [](Parsed& p, Text) { return Set(p.report.log_style.format, LogFormat::kXml); }},
     {"json", 0, nullptr, "The log is JSON.",
-     [](Parsed& p, Text) { return Set(p.log.format, LogFormat::kJson); }},
+     [](Parsed& p, Text) { return Set(p.report.log_style.format, LogFormat::kJson); }},
     {"csv", 0, nullptr, "The log is CSV.",
-     [](Parsed& p, Text) { return Set(p.log.format, LogFormat::kCsv); }},
+     [](Parsed& p, Text) { return Set(p.report.log_style.format, LogFormat::kCsv); }},
     {"sub", 0, nullptr, "The log is a subtitle file.",
-     [](Parsed& p, Text) { return Set(p.log.format, LogFormat::kSub); }},
+     [](Parsed& p, Text) { return Set(p.report.log_style.format, LogFormat::kSub); }},
     {"html", 0, "FILE", "Write a page with charts, warnings and the worst frames.",
-     [](Parsed& p, Text v) { return SetName(p.reporting.html, v); }},
+     [](Parsed& p, Text v) { return SetName(p.report.html, v); }},
     {"lines", 0, "FILE", "Write a line of JSON for each frame, as soon as it is scored.",
-     [](Parsed& p, Text v) { return SetName(p.reporting.lines, v); }},
+     [](Parsed& p, Text v) { return SetName(p.report.lines, v); }},
     {"window", 0, "N", "Among those lines, pool every N frames.",
-     [](Parsed& p, Text v) { return Set(p.reporting.window, ParseInteger(v, 1, 1000000)); }},
+     [](Parsed& p, Text v) { return Set(p.report.window, ParseInteger(v, 1, 1000000)); }},
     {"stats", 0, nullptr, "Print the median, deviation, extremes and percentiles too.",
-     [](Parsed& p, Text) { return Set(p.reporting.prints_statistics, true); }},
+     [](Parsed& p, Text) { return Set(p.report.summary_has_statistics, true); }},
     {"percentiles", 0, "P,P...", "Which percentiles. The default is 1,5.",
      [](Parsed& p, Text v) {
-       p.reporting.prints_statistics = true;
-       return Set(p.reporting.percentiles, ParsePercentiles(v));
+       p.report.summary_has_statistics = true;
+       return Set(p.report.percentiles, ParsePercentiles(v));
      }},
     {"pool", 0, "FIRST-[LAST]", "Statistics of these frames too. It may be repeated.",
      [](Parsed& p, Text v) {
-       p.reporting.prints_statistics = true;
-       return Set(p.reporting.ranges.emplace_back(), ParseRange(v));
+       p.report.summary_has_statistics = true;
+       return Set(p.report.ranges.emplace_back(), ParseRange(v));
      }},
     {"worst", 0, "N", "List the N worst frames, with their times.",
-     [](Parsed& p, Text v) { return Set(p.reporting.worst, ParseInteger(v, 1, 1000)); }},
+     [](Parsed& p, Text v) { return Set(p.job.keep.worst, ParseInteger(v, 1, 1000)); }},
     {"worst_by", 0, "NAME", "Rank them by this score instead of the first model's.",
-     [](Parsed& p, Text v) { return SetName(p.reporting.worst_by, v); }},
+     [](Parsed& p, Text v) { return SetName(p.job.keep.worst_by, v); }},
     {"worst_dir", 0, "FOLDER", "Write both pictures of each there, as PNG.",
-     [](Parsed& p, Text v) { return SetName(p.reporting.worst_folder, v); }},
+     [](Parsed& p, Text v) { return SetName(p.report.worst_folder, v); }},
     {"precision", 0, "N|max", "Significant digits of scores. max is 17, which is exact.",
      [](Parsed& p, Text v) {
-       return Set(p.log.digits, ParseInteger(v == "max" ? "17" : v, 1, 17));
+       return Set(p.report.log_style.digits, ParseInteger(v == "max" ? "17" : v, 1, 17));
      }},
     {"strict", 0, nullptr, "Any warning makes the exit status 2.",
      [](Parsed& p, Text) { return Set(p.strict, true); }},
@@ -203,45 +208,47 @@ constexpr Flag kFlags[] = {
 
     Heading("Where to score. The default is this process, on the GPU if there is one."),
     {"backend", 0, "NAME", "auto, cuda or cpu. A daemon must match it.",
-     [](Parsed& p, Text v) { return Set(p.request.required_backend, ParseBackend(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.request.required_backend, ParseBackend(v)); }},
     {"device", 0, "N", "Which GPU to use, without --server.",
-     [](Parsed& p, Text v) { return Set(p.gpu, ParseInteger(v, 0, INT_MAX)); }},
+     [](Parsed& p, Text v) { return Set(p.job.scorer.gpu, ParseInteger(v, 0, INT_MAX)); }},
     {"threads", 0, "N", "CPU threads, without --server. The default is all cores.",
-     [](Parsed& p, Text v) { return SetCapped(p.threads, ParseUnsigned(v), 256); }},
+     [](Parsed& p, Text v) { return SetCapped(p.job.scorer.threads, ParseUnsigned(v), 256); }},
     {"gpumask", 0, "BITS", "Anything but 0 keeps this process off the GPU.",
      [](Parsed& p, Text v) { return Set(p.gpu_mask, ParseUnsigned(v)); }},
     {"cpumask", 0, "BITS", "Ignored: every instruction set gives the same bits.",
      [](Parsed&, Text v) { return ParseUnsigned(v).status(); }},
     {"server", 0, "HOST:PORT[,...]", "Score on that daemon, or across all of those.",
-     [](Parsed& p, Text v) { return SetName(p.server, v); }},
+     [](Parsed& p, Text v) { return SetName(p.job.scorer.server, v); }},
     {"no_shared_memory", 0, nullptr, "Send frames over gRPC even to a daemon on this host.",
-     [](Parsed& p, Text) { return Set(p.remote.shared_memory, false); }},
+     [](Parsed& p, Text) { return Set(p.job.scorer.remote.shared_memory, false); }},
     {"live", 0, "RATE", "Have the daemon reserve room for this many frames a second.",
-     [](Parsed& p, Text v) { return Set(p.request.live_frame_rate, ParseRate(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.request.live_frame_rate, ParseRate(v)); }},
     {"retry_seconds", 0, "N", "Keep trying this long while it is full. The default is 60.",
      [](Parsed& p, Text v) {
        VMAFD_ASSIGN_OR_RETURN(const int seconds, ParseInteger(v, 0, INT_MAX));
-       return Set(p.remote.retry_time, std::chrono::seconds(seconds));
+       return Set(p.job.scorer.remote.retry_time, std::chrono::seconds(seconds));
      }},
     {"segment_frames", 0, "N", "Across daemons, cut the clip this often. 0 for never.",
-     [](Parsed& p, Text v) { return Set(p.remote.segment_frames, ParseInteger(v, 0, INT_MAX)); }},
+     [](Parsed& p, Text v) {
+       return Set(p.job.scorer.remote.segment_frames, ParseInteger(v, 0, INT_MAX));
+     }},
     {"buffer_mib", 0, "N", "Across daemons, keep this much unscored. The default is 1024.",
      [](Parsed& p, Text v) {
        VMAFD_ASSIGN_OR_RETURN(const size_t mebibytes, ParseInteger(v, 1, 1 << 20));
-       return Set(p.remote.buffer_bytes, mebibytes << 20);
+       return Set(p.job.scorer.remote.buffer_bytes, mebibytes << 20);
      }},
     {"tls", 0, nullptr, "Reach it over TLS. The next four imply this.",
-     [](Parsed& p, Text) { return Set(p.remote.tls, true); }},
+     [](Parsed& p, Text) { return Set(p.job.scorer.remote.tls, true); }},
     {"tls_ca", 0, "FILE", "Trust these authorities instead of the system's.",
-     [](Parsed& p, Text v) { return SetName(p.remote.ca_file, v); }},
+     [](Parsed& p, Text v) { return SetName(p.job.scorer.remote.ca_file, v); }},
     {"tls_cert", 0, "FILE", "This client's certificate, for mutual TLS.",
-     [](Parsed& p, Text v) { return SetName(p.remote.cert_file, v); }},
+     [](Parsed& p, Text v) { return SetName(p.job.scorer.remote.cert_file, v); }},
     {"tls_key", 0, "FILE", "Its key.",
-     [](Parsed& p, Text v) { return SetName(p.remote.key_file, v); }},
+     [](Parsed& p, Text v) { return SetName(p.job.scorer.remote.key_file, v); }},
     {"tls_name", 0, "NAME", "Expect this name in the daemon's certificate.",
-     [](Parsed& p, Text v) { return SetName(p.remote.server_name, v); }},
+     [](Parsed& p, Text v) { return SetName(p.job.scorer.remote.server_name, v); }},
     {"token_file", 0, "FILE", "Send the bearer token on its first line.",
-     [](Parsed& p, Text v) { return SetName(p.remote.token_file, v); }},
+     [](Parsed& p, Text v) { return SetName(p.job.scorer.remote.token_file, v); }},
 
     Heading("Other"),
     {"version", 'v', nullptr, "Print the version.",
@@ -339,73 +346,50 @@ absl::Status GatherInputs(Parsed& parsed) {
   if (!parsed.reference || parsed.distorted.empty()) {
     return Invalid("give a reference with -r and a distorted input with -d");
   }
-  parsed.inputs = parsed.distorted;
-  parsed.inputs.insert(parsed.inputs.begin(), *parsed.reference);
-  if (std::ranges::count(parsed.inputs, "-", &InputArgument::path) > 1) {
-    return Invalid("only one input can be standard input");
-  }
+  parsed.job.inputs = parsed.distorted;
+  parsed.job.inputs.insert(parsed.job.inputs.begin(), *parsed.reference);
   if (!parsed.width && !parsed.height && !parsed.pixel_format && !parsed.depth)
     return absl::OkStatus();
   if (!parsed.width || !parsed.height || !parsed.pixel_format)
     return Invalid("raw input needs all of -w, -h, -p and -b");
   VMAFD_ASSIGN_OR_RETURN(const Format format, RawFormat({*parsed.width, *parsed.height},
                                                         *parsed.pixel_format, parsed.depth));
-  for (InputArgument& input : parsed.inputs) input.raw = input.raw.value_or(format);
+  for (InputOptions& input : parsed.job.inputs) input.raw = input.raw.value_or(format);
   return absl::OkStatus();
 }
 
 absl::Status CheckOutputs(Parsed& parsed) {
   // As in libvmaf, the last of several -o wins where there is one log to write.
-  if (parsed.distorted.size() == 1 && parsed.outputs.size() > 1)
-    parsed.outputs = {parsed.outputs.back()};
-  if (!parsed.outputs.empty() && parsed.outputs.size() != parsed.distorted.size()) {
-    return Invalid("give one -o for each -d: there are ", parsed.outputs.size(), " and ",
+  if (parsed.distorted.size() == 1 && parsed.report.logs.size() > 1)
+    parsed.report.logs = {parsed.report.logs.back()};
+  if (!parsed.report.logs.empty() && parsed.report.logs.size() != parsed.distorted.size()) {
+    return Invalid("give one -o for each -d: there are ", parsed.report.logs.size(), " and ",
                    parsed.distorted.size());
   }
-  const std::vector<std::string> files = parsed.OutputFiles();
+  const std::vector<std::string> files = parsed.report.Files();
   for (const std::string& file : files) {
     if (std::ranges::count(files, file) > 1) return Invalid("two logs would go to ", Quoted(file));
   }
-  Reporting& reporting = parsed.reporting;
-  if (reporting.window > 0 && reporting.lines.empty()) return Invalid("--window needs --lines");
-  if (reporting.worst == 0 &&
-      !(reporting.worst_folder.empty() && reporting.worst_by.empty() && reporting.html.empty()))
-    reporting.worst = 3;
+  if (parsed.report.window > 0 && parsed.report.lines.empty())
+    return Invalid("--window needs --lines");
   return absl::OkStatus();
 }
 
 }  // namespace
 
-std::vector<std::string> CommandLine::OutputFiles() const {
-  std::vector<std::string> files = outputs;
-  for (const std::string& file : {reporting.html, reporting.lines}) {
-    if (!file.empty()) files.push_back(file);
-  }
-  return files;
-}
-
 absl::StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& arguments) {
   Parsed parsed;
   VMAFD_RETURN_IF_ERROR(ReadFlags(arguments, parsed));
-  if (parsed.action != CommandLine::kScore) return CommandLine{parsed.action};
+  if (parsed.action != CommandLine::kScore) return static_cast<CommandLine&&>(parsed);
   VMAFD_RETURN_IF_ERROR(GatherInputs(parsed));
   VMAFD_RETURN_IF_ERROR(CheckOutputs(parsed));
-  if (!parsed.server.empty() && parsed.gpu)
-    return Invalid("--device does not apply with --server: the daemon has chosen its GPU");
-  if (parsed.pair_by_time && (parsed.offset_reach > 0 || parsed.range))
-    return Invalid("--pair_by_time goes with neither --find_offset nor --frames");
-  if (parsed.range && parsed.frame_count > 0 && parsed.range->begin >= parsed.frame_count)
-    return Invalid("--frames starts after --frame_cnt has ended the clip");
-  Request& request = parsed.request;
+  KeepWhatReportsNeed(parsed.report, parsed.job.keep);
+  Request& request = parsed.job.request;
   request.subsample = std::max(request.subsample, 1);
-  if (parsed.gpu_mask != 0 && parsed.server.empty() && !parsed.gpu &&
+  if (parsed.gpu_mask != 0 && parsed.job.scorer.server.empty() && !parsed.job.scorer.gpu &&
       request.required_backend == Backend::kAuto)
     request.required_backend = Backend::kCpu;
-  if (request.models.empty() && !request.no_prediction) {
-    request.models.emplace_back();
-    parsed.model_paths.emplace_back();
-  }
-  VMAFD_RETURN_IF_ERROR(NameModels(parsed));
+  VMAFD_RETURN_IF_ERROR(CompleteOptions(parsed.job));
   return static_cast<CommandLine&&>(parsed);
 }
 

@@ -13,8 +13,8 @@ absl::StatusOr<CommandLine> Parse(const std::string& flags) {
 }
 
 TEST(CommandLineTest, TheDefaultModelComesUnlessPredictionIsOff) {
-  EXPECT_EQ(Parse("")->request.models.at(0).version, "vmaf_v0.6.1");
-  EXPECT_TRUE(Parse("-n --feature psnr")->request.models.empty());
+  EXPECT_EQ(Parse("")->job.request.models.at(0).version, "vmaf_v0.6.1");
+  EXPECT_TRUE(Parse("-n --feature psnr")->job.request.models.empty());
 }
 
 TEST(CommandLineTest, ReadsModelsAndFeatures) {
@@ -22,39 +22,39 @@ TEST(CommandLineTest, ReadsModelsAndFeatures) {
       const CommandLine command,
       Parse(
           R"(-m path=c\:/m.json:name=x:disable_clip:vif.vif_enhn_gain_limit=1 -m version=v --feature psnr=enable_mse=true:min_sse=2)"));
-  EXPECT_THAT(command.model_paths, ElementsAre("c:/m.json", ""));
-  const ModelRequest& model = command.request.models[0];
+  EXPECT_THAT(command.job.model_paths, ElementsAre("c:/m.json", ""));
+  const ModelRequest& model = command.job.request.models[0];
   EXPECT_EQ(model.name, "x");
   EXPECT_TRUE(model.disable_clip);
   EXPECT_EQ(model.overrides.at(0).name, "vif");
   EXPECT_THAT(
-      command.request.features.at(0).options,
+      command.job.request.features.at(0).options,
       ElementsAre(testing::FieldsAre("enable_mse", "true"), testing::FieldsAre("min_sse", "2")));
 }
 
 TEST(CommandLineTest, RawFlagsDescribeEveryInputWithoutItsOwn) {
   ASSERT_OK_AND_ASSIGN(const CommandLine command,
                        Parse("-w 64 -h 48 -p 422 -b 12 -d c --raw 32x24:nv12"));
-  EXPECT_EQ(command.inputs[1].raw, (Format{{64, 48}, 12, Chroma::k422}));
-  EXPECT_EQ(command.inputs[2].raw, (Format{{32, 24}, 8, Chroma::k420, Layout::kSemiPlanar}));
+  EXPECT_EQ(command.job.inputs[1].raw, (Format{{64, 48}, 12, Chroma::k422}));
+  EXPECT_EQ(command.job.inputs[2].raw, (Format{{32, 24}, 8, Chroma::k420, Layout::kSemiPlanar}));
 }
 
 TEST(CommandLineTest, TakesLibvmafsSpellings) {
   ASSERT_OK_AND_ASSIGN(const CommandLine command,
                        Parse("--re x --ou=y --j --th 0x10 --frame_c -1 --cpumask -1 --g 1 -c 3 -qn "
                              "--feature null --feature vif_cuda"));
-  EXPECT_EQ(command.inputs[0].path, "x");
-  EXPECT_THAT(command.outputs, ElementsAre("y"));
-  EXPECT_EQ(command.log.format, LogFormat::kJson);
-  EXPECT_EQ(command.threads, 16);
-  EXPECT_EQ(command.frame_count, 0xffffffff);
-  EXPECT_EQ(command.request.required_backend, Backend::kCpu);
-  EXPECT_THAT(command.request.features, ElementsAre(FeatureRequest{"vif"}));
+  EXPECT_EQ(command.job.inputs[0].path, "x");
+  EXPECT_THAT(command.report.logs, ElementsAre("y"));
+  EXPECT_EQ(command.report.log_style.format, LogFormat::kJson);
+  EXPECT_EQ(command.job.scorer.threads, 16);
+  EXPECT_EQ(command.job.frame_count, 0xffffffff);
+  EXPECT_EQ(command.job.request.required_backend, Backend::kCpu);
+  EXPECT_THAT(command.job.request.features, ElementsAre(FeatureRequest{"vif"}));
 }
 
 TEST(CommandLineTest, PresetsAndUnnamedModelsGetTheirNames) {
   const auto names = [](const std::string& flags) {
-    const Request request = Parse(flags)->request;
+    const Request request = Parse(flags)->job.request;
     std::string all;
     for (const ModelRequest& model : request.models) all += model.name + " ";
     for (const FeatureRequest& feature : request.features)

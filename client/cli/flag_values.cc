@@ -98,9 +98,9 @@ absl::StatusOr<Crop> ParseCrop(const std::string& text) {
   return crop;
 }
 
-absl::StatusOr<FrameRange> ParseRange(const std::string& text) {
+absl::StatusOr<ClipRange> ParseRange(const std::string& text) {
   const Pair ends = absl::StrSplit(text, absl::MaxSplits('-', 1));
-  FrameRange range;
+  ClipRange range;
   int64_t last = kMaxFrameIndex - 1;
   if (ends.first == text || !absl::SimpleAtoi(ends.first, &range.begin) ||
       !(ends.second.empty() || absl::SimpleAtoi(ends.second, &last)) || last < range.begin ||

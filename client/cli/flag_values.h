@@ -1,26 +1,33 @@
-// The values that vmafc's flags take.
+// Parses the values of vmafc's flags. An error says what the value must be.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/cli/command_line.h"
+#include "client/job/options.h"
 
 namespace vmafd {
 
-// In C's syntax, as libvmaf takes it.
+// An integer in C's syntax, as libvmaf takes it, so 0x10 is 16.
 absl::StatusOr<int> ParseInteger(const std::string& text, int least, int most);
-// Also cut to 32 unsigned bits, as libvmaf does, so that -1 has all of them set.
+// The same, cut to 32 unsigned bits as libvmaf does, so that -1 has all of them set.
 absl::StatusOr<int64_t> ParseUnsigned(const std::string& text);
 // A number or a fraction above 0.
 absl::StatusOr<double> ParseRate(const std::string& text);
+// WIDTHxHEIGHT.
 absl::StatusOr<Size> ParseSize(const std::string& text);
+// WIDTHxHEIGHT+LEFT+TOP.
 absl::StatusOr<Crop> ParseCrop(const std::string& text);
-absl::StatusOr<FrameRange> ParseRange(const std::string& text);
+// FIRST-LAST, which includes both, or FIRST-.
+absl::StatusOr<ClipRange> ParseRange(const std::string& text);
+// Numbers from 0 to 100, with commas between.
 absl::StatusOr<std::vector<double>> ParsePercentiles(const std::string& text);
+// The format that -w, -h, -p and -b describe.
 absl::StatusOr<Format> RawFormat(Size size, const std::string& name, std::optional<int> depth);
+// The value of --raw, as 1280x720:420:10 or 1280x720:nv12.
 absl::StatusOr<Format> ParseRaw(const std::string& text);
 
 }  // namespace vmafd

@@ -43,7 +43,8 @@ class Refusals {
  public:
   void Add(const std::string& address, const absl::Status& status) {
     // A daemon that answered says more than one that could not be reached.
-    if (most_informative_.ok() || (absl::IsUnavailable(most_informative_) && !absl::IsUnavailable(status)))
+    if (most_informative_.ok() ||
+        (absl::IsUnavailable(most_informative_) && !absl::IsUnavailable(status)))
       most_informative_ = status;
     if (const auto hint = RetryHint(status)) pause = std::min(*hint, pause.value_or(*hint));
     unreachable |= absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
@@ -82,9 +83,9 @@ DaemonSet::DaemonSet(Discovery discovery, std::chrono::milliseconds retry_time)
     : discovery_(std::move(discovery)), retry_time_(retry_time) {}
 
 absl::StatusOr<DaemonSet::DaemonSession> DaemonSet::Open(const Request& request,
-                                               const ScoreCallback& on_scores,
-                                               const Acceptance* first_acceptance,
-                                               const std::stop_token& stop) {
+                                                         const ScoreCallback& on_scores,
+                                                         const Acceptance* first_acceptance,
+                                                         const std::stop_token& stop) {
   const Clock::time_point deadline = Clock::now() + retry_time_;
   for (bool again = false; !stop.stop_requested(); again = true) {
     VMAFD_RETURN_IF_ERROR(Refresh(again));
@@ -94,7 +95,8 @@ absl::StatusOr<DaemonSet::DaemonSession> DaemonSet::Open(const Request& request,
       absl::StatusOr<std::unique_ptr<ScoreStream>> stream =
           daemon->client->Open(request, on_scores);
       absl::Status status = stream.status();
-      if (status.ok() && first_acceptance != nullptr) status = CheckSameScores(*first_acceptance, (*stream)->acceptance());
+      if (status.ok() && first_acceptance != nullptr)
+        status = CheckSameScores(*first_acceptance, (*stream)->acceptance());
       if (status.ok()) {
         const MutexLock lock(mutex_);
         if (Member* const member = MemberOf(*daemon)) member->failures = 0;
@@ -144,9 +146,9 @@ absl::Status DaemonSet::Refresh(bool force) {
   std::vector<Member> members;
   for (const Endpoint& endpoint : *found) {
     const auto known = std::ranges::find(members_, endpoint, endpoint_of);
-    members.push_back(known != members_.end()
-                          ? *known
-                          : Member{std::make_shared<Daemon>(endpoint, discovery_.connect(endpoint))});
+    members.push_back(known != members_.end() ? *known
+                                              : Member{std::make_shared<Daemon>(
+                                                    endpoint, discovery_.connect(endpoint))});
   }
   members_ = std::move(members);
   return absl::OkStatus();
@@ -170,8 +172,8 @@ std::shared_ptr<const DaemonSet::Daemon> DaemonSet::ClaimBest(
 }
 
 DaemonSet::Member* DaemonSet::MemberOf(const Daemon& daemon) {
-  const auto member = std::ranges::find(members_, &daemon,
-                                        [](const Member& known) { return known.daemon.get(); });
+  const auto member =
+      std::ranges::find(members_, &daemon, [](const Member& known) { return known.daemon.get(); });
   return member == members_.end() ? nullptr : &*member;
 }
 

@@ -40,10 +40,11 @@ class FleetTransport final : public Transport {
 
   // The first session is opened now, so that the caller hears of a refusal.
   absl::StatusOr<Acceptance> Open() {
-    VMAFD_ASSIGN_OR_RETURN(first_session_,
-                           daemons_.Open(
-                               request_, [this](const FrameScores& scores) { AddToFirstSegment(scores); },
-                               nullptr, stop_.get_token()));
+    VMAFD_ASSIGN_OR_RETURN(
+        first_session_,
+        daemons_.Open(
+            request_, [this](const FrameScores& scores) { AddToFirstSegment(scores); }, nullptr,
+            stop_.get_token()));
     acceptance_ = first_session_.stream->acceptance();
     plan_ = PlanSegments(request_, acceptance_, options_, daemons_.size());
     if (plan_.workers == 1 && daemons_.size() > 1 && request_.live_frame_rate == 0 &&
@@ -146,8 +147,11 @@ class FleetTransport final : public Transport {
   // Waits until the next segment can start. Null if there will be none.
   Segment* NextSegment() {
     const MutexLock lock(mutex_);
-    changed_.wait(mutex_, stop_.get_token(), [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return segments_->can_start_next() || segments_->all_started(); });
-    return segments_->can_start_next() && !stop_.stop_requested() ? &segments_->StartNext() : nullptr;
+    changed_.wait(mutex_, stop_.get_token(), [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      return segments_->can_start_next() || segments_->all_started();
+    });
+    return segments_->can_start_next() && !stop_.stop_requested() ? &segments_->StartNext()
+                                                                  : nullptr;
   }
 
   void RunWorker(Segment* segment, DaemonSession session) {
@@ -186,10 +190,13 @@ class FleetTransport final : public Transport {
       const std::optional<int64_t> first = AwaitUnscoredFrame(segment);
       if (!first) return absl::OkStatus();
       const int64_t index = request_.first_frame + *first;
-      attempts_without_progress = std::exchange(last_first, *first) == *first ? attempts_without_progress + 1 : 0;
+      attempts_without_progress =
+          std::exchange(last_first, *first) == *first ? attempts_without_progress + 1 : 0;
       if (attempts_without_progress == kMostAttemptsWithoutProgress) {
         loss.Update(absl::InternalError("its scores did not come"));
-        return Within(absl::StrCat("frame ", index, " failed in ", attempts_without_progress, " sessions"), loss);
+        return Within(
+            absl::StrCat("frame ", index, " failed in ", attempts_without_progress, " sessions"),
+            loss);
       }
       if (!loss.ok() && options_.on_notice)
         options_.on_notice(absl::StrCat(loss.message(), "; going on from frame ", index));
@@ -259,7 +266,8 @@ class FleetTransport final : public Transport {
     return absl::OkStatus();
   }
 
-  absl::Status CopyFrame(ScoreStream& session, int input, int64_t frame, int64_t start, bool blank) {
+  absl::Status CopyFrame(ScoreStream& session, int input, int64_t frame, int64_t start,
+                         bool blank) {
     VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> lent,
                            session.Borrow(input, frame - start));
     if (lent && blank) std::ranges::fill(*lent, 0);

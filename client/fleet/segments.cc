@@ -18,7 +18,7 @@ constexpr int64_t kMostSlots = 1 << 16;
 }  // namespace
 
 SegmentPlan PlanSegments(const Request& request, const Acceptance& acceptance,
-                    const RemoteOptions& options, int daemons) {
+                         const RemoteOptions& options, int daemons) {
   // With the context, two slots keep a session going.
   const int64_t context = acceptance.context_before + acceptance.context_after;
   const auto slots =
@@ -81,8 +81,10 @@ std::vector<FrameScores> Segments::TakeScores() {
 }
 
 int64_t Segments::FirstNeeded() const {
-  if (open_.empty()) return all_started() ? FrameLedger::kUnknown : next_begin_ - acceptance_.context_before;
-  return std::min(open_.front().next_read, FirstMissing(open_.front()) - acceptance_.context_before);
+  if (open_.empty())
+    return all_started() ? FrameLedger::kUnknown : next_begin_ - acceptance_.context_before;
+  return std::min(open_.front().next_read,
+                  FirstMissing(open_.front()) - acceptance_.context_before);
 }
 
 // A frame that subsampling skips still brings its terms of the aggregates, if there are any.

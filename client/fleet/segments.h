@@ -24,7 +24,7 @@ struct SegmentPlan {
 
 // Runs as many segments at a time as the daemons and the buffer allow. A live stream gets one.
 SegmentPlan PlanSegments(const Request& request, const Acceptance& acceptance,
-                    const RemoteOptions& options, int daemons);
+                         const RemoteOptions& options, int daemons);
 
 // The segments of one stream that have started and whose scores have not all been taken.
 //

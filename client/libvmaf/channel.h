@@ -1,4 +1,4 @@
-// What passes between the library and its helper process, which come from one build.
+// The messages between the library and its helper process, which come from one build.
 //
 // The library sends requests: a verb and its arguments. Each gets one answer: 0 and the results, or
 // an errno and a message.
@@ -14,7 +14,10 @@
 //   flush
 //   pool      model's number or "", name or suffix, method,
 //             first and last index                                 a double's bytes
-//   log       format                                               text
+//   log       format
+//
+// A log may be long, so it comes ahead of its answer, in messages of kLogPiece and some text. A log
+// that succeeds has at least one piece, and one that fails has none.
 #pragma once
 
 #include <optional>
@@ -34,6 +37,9 @@ inline constexpr int kSlots = 4;
 // The kinds of model. A model that only the daemon has may be either.
 inline constexpr char kSingle[] = "single";
 inline constexpr char kCollection[] = "collection";
+
+// Starts a message that carries a piece of a log.
+inline constexpr char kLogPiece[] = "piece";
 
 // These block, and fail only if the other end has gone. Neither raises SIGPIPE.
 bool Send(int socket, const Message& message);

@@ -3,17 +3,25 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
 #include <cstring>
+#include <memory>
+#include <string>
+#include <utility>
 
 #include "client/libvmaf/pictures.h"
 
 using std::to_string;
+using vmafd::MutexLock;
 using vmafd::libvmaf::Failure;
+using vmafd::libvmaf::HelperProcess;
 using vmafd::libvmaf::kSlots;
 using vmafd::libvmaf::Message;
 using vmafd::libvmaf::Require;
 
 VmafContext::VmafContext(const VmafConfiguration& config) {
+  const MutexLock lock(mutex_);
   Call({"start", to_string(config.log_level), to_string(config.n_threads),
         to_string(config.n_subsample), to_string(config.gpumask != 0)});
 }
@@ -36,12 +44,13 @@ void VmafContext::PostFrame() {
   helper_.Post({"frame"});
 }
 
-Message VmafContext::Call(const Message& request) {
+Message VmafContext::Call(const Message& request, const HelperProcess::LogSink& sink) {
   PostFrame();
-  return helper_.Call(request);
+  return helper_.Call(request, sink);
 }
 
 void VmafContext::Use(const VmafModel& model) {
+  const MutexLock lock(mutex_);
   if (std::ranges::count(models_, model.id) > 0) return;
   Require(!shape_, "models must come before the first picture");
   models_.reserve(models_.size() + 1);
@@ -50,6 +59,7 @@ void VmafContext::Use(const VmafModel& model) {
 }
 
 void VmafContext::Use(const char* feature, const VmafFeatureDictionary* dictionary) {
+  const MutexLock lock(mutex_);
   Require(!shape_, "features must come before the first picture");
   Message request = {"feature", feature};
   if (dictionary != nullptr) {
@@ -72,6 +82,7 @@ void VmafContext::Open(const Shape& shape, unsigned index) {
 }
 
 void VmafContext::Read(const VmafPicture& reference, VmafPicture distorted, unsigned index) {
+  const MutexLock lock(mutex_);
   const auto shape = [](const VmafPicture& picture) {
     return Shape{picture.w[0], picture.h[0], picture.bpc, static_cast<unsigned>(picture.pix_fmt)};
   };
@@ -87,7 +98,7 @@ void VmafContext::Read(const VmafPicture& reference, VmafPicture distorted, unsi
   vmafd::libvmaf::CheckPlanes(reference, frame_bytes_[0]);
   vmafd::libvmaf::CheckPlanes(distorted, frame_bytes_[1]);
   PostFrame();
-  helper_.Settle(kSlots - 1);
+  helper_.AwaitAnswers(kSlots - 1);
   const std::span<uint8_t> slot = slots_.subspan(frames_ % kSlots * (slots_.size() / kSlots));
   // One picture may stand for both. Then it is copied here, before it is freed below.
   if (distorted.ref == reference.ref) distorted.ref = nullptr;
@@ -97,11 +108,13 @@ void VmafContext::Read(const VmafPicture& reference, VmafPicture distorted, unsi
 }
 
 void VmafContext::Flush() {
+  const MutexLock lock(mutex_);
   Require(!std::exchange(flushed_, true), "the context has been flushed");
   Call({"flush"});
 }
 
 double VmafContext::Pool(const VmafModel* model, const char* name, Pooling pooling) {
+  const MutexLock lock(mutex_);
   std::string number;
   if (model != nullptr) {
     const auto used = std::ranges::find(models_, model->id);
@@ -115,6 +128,29 @@ double VmafContext::Pool(const VmafModel* model, const char* name, Pooling pooli
   return score;
 }
 
-std::string VmafContext::Log(VmafOutputFormat format) {
-  return Call({"log", to_string(format)}).at(0);
+// The path is the host's, and may name one of its streams, so the helper does not open it.
+void VmafContext::WriteLog(const char* path, VmafOutputFormat format) {
+  const MutexLock lock(mutex_);
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(nullptr, std::fclose);
+  std::optional<int> error;
+  Call({"log", to_string(format)}, [&](std::string_view piece) {
+    if (error) return;
+    if (file == nullptr) file.reset(std::fopen(path, "we"));
+    if (file == nullptr || std::fwrite(piece.data(), 1, piece.size(), file.get()) != piece.size())
+      error = errno;
+  });
+  if (file != nullptr && std::fclose(file.release()) != 0 && !error) error = errno;
+  if (!error) return;
+  errno = *error;
+  vmafd::libvmaf::FailWithErrno(std::string("cannot write ") + path);
+}
+
+void VmafContext::set_preallocated(const VmafPictureConfiguration& config) {
+  const MutexLock lock(mutex_);
+  preallocated_ = config;
+}
+
+std::optional<VmafPictureConfiguration> VmafContext::preallocated() {
+  const MutexLock lock(mutex_);
+  return preallocated_;
 }

@@ -1,20 +1,25 @@
-// A context hands its pictures to a helper process, which keeps the scores.
+// What lies behind libvmaf's VmafContext. It hands its pictures to a helper process, which scores
+// them and keeps the scores.
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
+#include <cstdint>
 #include <future>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "base/mutex.h"
 #include "client/libvmaf/helper_process.h"
 #include "client/libvmaf/models.h"
 #include "libvmaf/libvmaf.h"
 
-// Every method may throw a Failure, and needs the mutex.
+// Every method may throw a Failure. Thread-safe: calls from several threads take turns.
 struct VmafContext {
  public:
+  // A method of pooling, over the indices from `first` to `last` inclusive.
   struct Pooling {
     VmafPoolingMethod method;
     unsigned first;
@@ -24,39 +29,49 @@ struct VmafContext {
   explicit VmafContext(const VmafConfiguration& config);
   ~VmafContext();
 
-  void Use(const VmafModel& model);
-  void Use(const char* feature, const VmafFeatureDictionary* dictionary);
-  // Success takes the pictures over.
-  void Read(const VmafPicture& reference, VmafPicture distorted, unsigned index);
-  void Flush();
-  // With a model, `name` is what follows the model's own.
-  double Pool(const VmafModel* model, const char* name, Pooling pooling);
-  std::string Log(VmafOutputFormat format);
-
-  // Throws in a forked copy of the host, where nothing else may be called.
+  // Throws in a forked copy of the host program, where no other method may be called.
   void CheckProcess() const;
 
-  std::mutex mutex;
-  std::optional<VmafPictureConfiguration> preallocated;
+  // Both must come before the first picture.
+  void Use(const VmafModel& model);
+  void Use(const char* feature, const VmafFeatureDictionary* dictionary);
+  // Scores a pair. On success the context owns the pictures, and frees them.
+  void Read(const VmafPicture& reference, VmafPicture distorted, unsigned index);
+  // Ends the clip, and waits for its last scores.
+  void Flush();
+  // Pools the score called `name`. With a model, `name` is a suffix to the model's name.
+  double Pool(const VmafModel* model, const char* name, Pooling pooling);
+  // Opens the file only if there is a log to write.
+  void WriteLog(const char* path, VmafOutputFormat format);
+
+  // The shape of the pictures that vmaf_fetch_preallocated_picture gives.
+  void set_preallocated(const VmafPictureConfiguration& config);
+  std::optional<VmafPictureConfiguration> preallocated();
 
  private:
+  // Width, height, depth and pixel format.
   using Shape = std::array<unsigned, 4>;
 
-  void Open(const Shape& shape, unsigned index);
-  // Tells the helper of the latest frame, once that is in its slot.
-  void PostFrame();
-  vmafd::libvmaf::Message Call(const vmafd::libvmaf::Message& request);
+  void Open(const Shape& shape, unsigned index) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Waits until the latest frame is in its slot, and tells the helper of it.
+  void PostFrame() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  vmafd::libvmaf::Message Call(const vmafd::libvmaf::Message& request,
+                               const vmafd::libvmaf::HelperProcess::LogSink& sink = nullptr)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const pid_t process_ = getpid();
-  vmafd::libvmaf::HelperProcess helper_;
+  vmafd::Mutex mutex_;
+  vmafd::libvmaf::HelperProcess helper_ ABSL_GUARDED_BY(mutex_);
+  std::optional<VmafPictureConfiguration> preallocated_ ABSL_GUARDED_BY(mutex_);
   // The ids of the models in use, in the helper's order.
-  std::vector<int64_t> models_;
-  // From the first picture on.
-  std::optional<Shape> shape_;
-  std::array<size_t, 2> frame_bytes_{};
-  std::span<uint8_t> slots_;
-  int64_t first_index_ = 0;
-  int64_t frames_ = 0;
-  std::optional<std::array<std::future<void>, 2>> packing_;
-  bool flushed_ = false;
+  std::vector<int64_t> models_ ABSL_GUARDED_BY(mutex_);
+  // The next four are set by the first picture.
+  std::optional<Shape> shape_ ABSL_GUARDED_BY(mutex_);
+  std::array<size_t, 2> frame_bytes_ ABSL_GUARDED_BY(mutex_) = {};
+  std::span<uint8_t> slots_ ABSL_GUARDED_BY(mutex_);
+  int64_t first_index_ ABSL_GUARDED_BY(mutex_) = 0;
+  int64_t frames_ ABSL_GUARDED_BY(mutex_) = 0;
+  // The copies of the latest pair into its slot, until the helper has been told of that pair.
+  std::optional<std::array<std::future<void>, 2>> packing_ ABSL_GUARDED_BY(mutex_);
+  bool flushed_ ABSL_GUARDED_BY(mutex_) = false;
 };

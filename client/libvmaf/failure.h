@@ -18,9 +18,9 @@ struct Failure : std::runtime_error {
   int code;
 };
 
-// Throws EINVAL.
+// Throws a Failure with EINVAL unless the condition holds.
 void Require(bool condition, const char* complaint);
-// Throws errno.
+// Throws a Failure with errno, and a message that starts with `action`.
 [[noreturn]] void FailWithErrno(const std::string& action);
 
 template <typename... Pointees>
@@ -29,10 +29,10 @@ void RequirePointers(const Pointees*... pointers) {
 }
 
 void SetLogLevel(int level);
-// Returns -code.
+// Prints the error if the log level allows, and returns -code.
 int Report(const char* function, int code, const char* message) noexcept;
 
-// The body of every exported function.
+// Wraps the body of every exported function. Returns 0, or the negative code of what `body` threw.
 template <typename Body>
 int Guard(const char* function, Body body) noexcept {
   // A thread that was cancelled in here would unwind through C frames and noexcept.

@@ -38,8 +38,9 @@ std::string HelperPath() {
                             " nor in ../libexec from there; set VMAFD_HELPER to its path");
 }
 
-// Clear of the standard streams, which the host may have closed, and of the helper's numbers.
-UniqueFd Raised(const UniqueFd& fd) {
+// Copies a descriptor to a number above the standard streams, which the host may have closed, and
+// above the numbers that the helper expects.
+UniqueFd DuplicateHigh(const UniqueFd& fd) {
   UniqueFd raised(fd.valid() ? fcntl(fd.get(), F_DUPFD_CLOEXEC, kHelperMemory + 1) : -1);
   if (!raised.valid()) FailWithErrno("making the channel to vmafd-helper");
   return raised;
@@ -75,9 +76,9 @@ HelperProcess::HelperProcess() {
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   const UniqueFd ours(ends[0]);
   const UniqueFd theirs(ends[1]);
-  socket_ = Raised(ours);
-  memory_ = Raised(UniqueFd(memfd_create("vmafd-pictures", MFD_CLOEXEC)));
-  id_ = Spawn(HelperPath(), Raised(theirs).get(), memory_.get());
+  socket_ = DuplicateHigh(ours);
+  memory_ = DuplicateHigh(UniqueFd(memfd_create("vmafd-pictures", MFD_CLOEXEC)));
+  id_ = Spawn(HelperPath(), DuplicateHigh(theirs).get(), memory_.get());
 }
 
 // The helper ends as soon as its socket does.
@@ -86,10 +87,10 @@ HelperProcess::~HelperProcess() {
   TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
 }
 
-Message HelperProcess::Call(const Message& request) {
-  Settle(0);
+Message HelperProcess::Call(const Message& request, const LogSink& sink) {
+  AwaitAnswers(0);
   Send(socket_.get(), request);
-  return Answer();
+  return ReceiveAnswer(sink);
 }
 
 // If sending fails, so does the answer.
@@ -98,17 +99,18 @@ void HelperProcess::Post(const Message& request) {
   ++unanswered_;
 }
 
-void HelperProcess::Settle(int most) {
+void HelperProcess::AwaitAnswers(int most) {
   try {
-    for (; !failure_ && unanswered_ > most; --unanswered_) Answer();
+    for (; !failure_ && unanswered_ > most; --unanswered_) ReceiveAnswer();
   } catch (const Failure& failure) {
     failure_ = failure;
   }
   if (failure_) throw Failure(*failure_);
 }
 
-Message HelperProcess::Answer() {
+Message HelperProcess::ReceiveAnswer(const LogSink& sink) {
   std::optional<Message> answer = Receive(socket_.get());
+  for (; answer && answer->at(0) == kLogPiece; answer = Receive(socket_.get())) sink(answer->at(1));
   if (!answer) throw Failure(EIO, "vmafd-helper has ended, so the session is lost");
   if (const int code = std::stoi(answer->at(0)); code != 0) throw Failure(code, answer->at(1));
   answer->erase(answer->begin());

@@ -4,7 +4,9 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
+#include <string_view>
 
 #include "base/unique_fd.h"
 #include "client/libvmaf/channel.h"
@@ -15,21 +17,26 @@ namespace vmafd::libvmaf {
 // Every method may throw a Failure. Not thread-safe.
 class HelperProcess {
  public:
+  // Takes the pieces of a log. It must not throw, or the rest of the log would stay in the socket.
+  using LogSink = std::function<void(std::string_view)>;
+
+  // Starts a helper. The destructor ends it.
   HelperProcess();
   HelperProcess(const HelperProcess&) = delete;
   ~HelperProcess();
 
-  // Returns the results.
-  Message Call(const Message& request);
-  // Does not wait for the answer. If that is a failure, it is thrown by every later call.
+  // Sends a request, and waits for its results. Only the verb "log" needs a sink.
+  Message Call(const Message& request, const LogSink& sink = nullptr);
+  // Sends a request without waiting. If its answer is a failure, every later call throws that.
   void Post(const Message& request);
   // Waits until at most `most` posted requests are unanswered.
-  void Settle(int most);
+  void AwaitAnswers(int most);
 
+  // The memory file that holds the slots.
   int memory() const { return memory_.get(); }
 
  private:
-  Message Answer();
+  Message ReceiveAnswer(const LogSink& sink = nullptr);
 
   UniqueFd socket_;
   UniqueFd memory_;

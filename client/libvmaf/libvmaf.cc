@@ -2,8 +2,10 @@
 
 #include "libvmaf/libvmaf.h"
 
+#include <array>
 #include <cmath>
-#include <cstdio>
+#include <optional>
+#include <string_view>
 
 #include "base/version.h"
 #include "client/libvmaf/context.h"
@@ -16,12 +18,12 @@ using vmafd::libvmaf::Report;
 using vmafd::libvmaf::RequirePointers;
 using Pooling = VmafContext::Pooling;
 
+// Guard, for a function that takes a context.
 template <typename Body>
-int With(const char* function, VmafContext* context, Body body) {
+int GuardContext(const char* function, VmafContext* context, Body body) {
   return Guard(function, [&] {
     RequirePointers(context);
     context->CheckProcess();
-    const std::lock_guard lock(context->mutex);
     body();
   });
 }
@@ -30,7 +32,7 @@ Pooling Only(unsigned index) { return {VMAF_POOL_METHOD_MIN, index, index}; }
 
 int PoolModel(const char* function, VmafContext* context, const VmafModel* model, double* score,
               Pooling pooling) {
-  return With(function, context, [&] {
+  return GuardContext(function, context, [&] {
     RequirePointers(model, score);
     // FFmpeg prints it even after a failure.
     *score = NAN;
@@ -41,7 +43,7 @@ int PoolModel(const char* function, VmafContext* context, const VmafModel* model
 int PoolCollection(const char* function, VmafContext* context,
                    const VmafModelCollection* collection, VmafModelCollectionScore* score,
                    Pooling pooling) {
-  return With(function, context, [&] {
+  return GuardContext(function, context, [&] {
     RequirePointers(collection, score);
     const auto pool = [&](const char* suffix) {
       return context->Pool(&collection->model, suffix, pooling);
@@ -53,7 +55,7 @@ int PoolCollection(const char* function, VmafContext* context,
 
 int PoolFeature(const char* function, VmafContext* context, const char* feature, double* score,
                 Pooling pooling) {
-  return With(function, context, [&] {
+  return GuardContext(function, context, [&] {
     RequirePointers(feature, score);
     *score = context->Pool(nullptr, feature, pooling);
   });
@@ -94,21 +96,21 @@ int vmaf_close(VmafContext* context) {
 }
 
 int vmaf_use_features_from_model(VmafContext* context, VmafModel* model) {
-  return With(__func__, context, [&] {
+  return GuardContext(__func__, context, [&] {
     RequirePointers(model);
     context->Use(*model);
   });
 }
 
 int vmaf_use_features_from_model_collection(VmafContext* context, VmafModelCollection* collection) {
-  return With(__func__, context, [&] {
+  return GuardContext(__func__, context, [&] {
     RequirePointers(collection);
     context->Use(collection->model);
   });
 }
 
 int vmaf_use_feature(VmafContext* context, const char* feature, VmafFeatureDictionary* options) {
-  return With(__func__, context, [&] {
+  return GuardContext(__func__, context, [&] {
     RequirePointers(feature);
     context->Use(feature, options);
     delete options;
@@ -116,28 +118,28 @@ int vmaf_use_feature(VmafContext* context, const char* feature, VmafFeatureDicti
 }
 
 int vmaf_preallocate_pictures(VmafContext* context, VmafPictureConfiguration config) {
-  return With(__func__, context, [&] {
+  return GuardContext(__func__, context, [&] {
     const auto [width, height, depth, format] = config.pic_params;
     VmafPicture trial;
     vmafd::libvmaf::Allocate(trial, format, depth, width, height);
     vmafd::libvmaf::Release(trial);
-    context->preallocated = config;
+    context->set_preallocated(config);
   });
 }
 
 int vmaf_fetch_preallocated_picture(VmafContext* context, VmafPicture* picture) {
-  return With(__func__, context, [&] {
+  return GuardContext(__func__, context, [&] {
     RequirePointers(picture);
-    vmafd::libvmaf::Require(context->preallocated.has_value(),
-                            "vmaf_preallocate_pictures must come first");
-    const auto [width, height, depth, format] = context->preallocated->pic_params;
+    const std::optional<VmafPictureConfiguration> config = context->preallocated();
+    vmafd::libvmaf::Require(config.has_value(), "vmaf_preallocate_pictures must come first");
+    const auto [width, height, depth, format] = config->pic_params;
     vmafd::libvmaf::Allocate(*picture, format, depth, width, height);
   });
 }
 
 int vmaf_read_pictures(VmafContext* context, VmafPicture* reference, VmafPicture* distorted,
                        unsigned index) {
-  return With(__func__, context, [&] {
+  return GuardContext(__func__, context, [&] {
     if (reference == nullptr && distorted == nullptr) return context->Flush();
     RequirePointers(reference, distorted);
     context->Read(*reference, *distorted, index);
@@ -175,16 +177,10 @@ int vmaf_feature_score_pooled(VmafContext* context, const char* feature, VmafPoo
   return PoolFeature(__func__, context, feature, score, {method, first, last});
 }
 
-// The path is the host's, and may name one of its streams, so the helper does not open it.
 int vmaf_write_output(VmafContext* context, const char* path, VmafOutputFormat format) {
-  return With(__func__, context, [&] {
+  return GuardContext(__func__, context, [&] {
     RequirePointers(path);
-    const std::string text = context->Log(format);
-    std::FILE* file = std::fopen(path, "we");
-    const bool written =
-        file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-    if (file == nullptr || std::fclose(file) != 0 || !written)
-      vmafd::libvmaf::FailWithErrno(std::string("cannot write ") + path);
+    context->WriteLog(path, format);
   });
 }
 

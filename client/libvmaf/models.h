@@ -15,7 +15,7 @@ struct VmafFeatureDictionary {
 struct VmafModel {
   // Unique to each load. A collection has that of its first member.
   int64_t id;
-  // Tells a helper to use it.
+  // The request that makes a helper use this model.
   vmafd::libvmaf::Message request;
 };
 

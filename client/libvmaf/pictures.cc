@@ -25,18 +25,18 @@ namespace vmafd::libvmaf {
 namespace {
 
 constexpr auto kAlignment = std::align_val_t{alignof(VmafRef)};
-constexpr size_t kWorthAThread = 1 << 20;
+constexpr size_t kFewestBytesForAThread = 1 << 20;
 
 // Programs allocate two pictures for each frame, and fresh pages cost more than the scoring.
-class Spares {
+class BufferCache {
  public:
-  ~Spares() {
-    for (auto& spare : spares_) operator delete(spare.exchange(nullptr), kAlignment);
+  ~BufferCache() {
+    for (auto& cached : buffers_) operator delete(cached.exchange(nullptr), kAlignment);
   }
 
   VmafRef* Take(size_t bytes) {
-    for (auto& spare : spares_) {
-      VmafRef* buffer = spare.exchange(nullptr);
+    for (auto& cached : buffers_) {
+      VmafRef* buffer = cached.exchange(nullptr);
       if (buffer != nullptr && buffer->bytes == bytes) return buffer;
       operator delete(buffer, kAlignment);
     }
@@ -44,17 +44,17 @@ class Spares {
   }
 
   void Give(VmafRef* buffer) {
-    for (auto& spare : spares_) {
-      if (buffer != nullptr) buffer = spare.exchange(buffer);
+    for (auto& cached : buffers_) {
+      if (buffer != nullptr) buffer = cached.exchange(buffer);
     }
     operator delete(buffer, kAlignment);
   }
 
  private:
-  std::array<std::atomic<VmafRef*>, 8> spares_{};
+  std::array<std::atomic<VmafRef*>, 8> buffers_{};
 };
 
-constinit Spares spares;
+constinit BufferCache buffer_cache;
 
 int ShiftX(VmafPixelFormat format, int plane) {
   return plane > 0 && format != VMAF_PIX_FMT_YUV444P;
@@ -65,8 +65,8 @@ int ShiftY(VmafPixelFormat format, int plane) {
 size_t SampleBytes(const VmafPicture& picture) { return picture.bpc > 8 ? 2 : 1; }
 
 // A plane as the engine has it.
-struct Packed {
-  Packed(const VmafPicture& picture, int plane) {
+struct PackedPlane {
+  PackedPlane(const VmafPicture& picture, int plane) {
     const int shift_x = ShiftX(picture.pix_fmt, plane);
     const int shift_y = ShiftY(picture.pix_fmt, plane);
     row_bytes = ((picture.w[0] + shift_x) >> shift_x) * SampleBytes(picture);
@@ -80,7 +80,7 @@ struct Packed {
 void Pack(const VmafPicture& picture, std::span<uint8_t> out) {
   const size_t sample = SampleBytes(picture);
   for (int plane = 0; !out.empty(); ++plane) {
-    const auto [row_bytes, rows] = Packed(picture, plane);
+    const auto [row_bytes, rows] = PackedPlane(picture, plane);
     const size_t given = std::min(row_bytes, picture.w[plane] * sample);
     const auto* in = static_cast<const uint8_t*>(picture.data[plane]);
     for (unsigned row = 0; row < rows; ++row, out = out.subspan(row_bytes)) {
@@ -117,7 +117,7 @@ void Allocate(VmafPicture& picture, VmafPixelFormat format, unsigned depth, unsi
     picture.stride[plane] = (picture.w[plane] + 31) / 32 * 32 * SampleBytes(picture);
     offsets[plane + 1] = offsets[plane] + picture.stride[plane] * picture.h[plane];
   }
-  picture.ref = spares.Take(offsets[planes]);
+  picture.ref = buffer_cache.Take(offsets[planes]);
   picture.ref->Blank();
   picture.ref->blank = false;
   for (int plane = 0; plane < planes; ++plane)
@@ -126,13 +126,13 @@ void Allocate(VmafPicture& picture, VmafPixelFormat format, unsigned depth, unsi
 
 void Release(VmafPicture& picture) {
   Require(picture.ref != nullptr, "the picture is not from vmaf_picture_alloc, or is freed");
-  spares.Give(picture.ref);
+  buffer_cache.Give(picture.ref);
   picture = {};
 }
 
 void CheckPlanes(const VmafPicture& picture, size_t bytes) {
   for (int plane = 0; bytes > 0; ++plane) {
-    const auto [row_bytes, rows] = Packed(picture, plane);
+    const auto [row_bytes, rows] = PackedPlane(picture, plane);
     const unsigned width = picture.w[plane];
     const unsigned height = picture.h[plane];
     Require(picture.data[plane] != nullptr && width > 0 && height > 0 &&
@@ -147,10 +147,10 @@ std::future<void> Consume(const VmafPicture& picture, std::span<uint8_t> out) {
     Pack(picture, out);
     if (picture.ref == nullptr) return;
     picture.ref->Blank();
-    spares.Give(picture.ref);
+    buffer_cache.Give(picture.ref);
   };
   // Deferred, if there is no thread to be had.
-  if (OwnsItsSamples(picture) && picture.ref->bytes >= kWorthAThread)
+  if (OwnsItsSamples(picture) && picture.ref->bytes >= kFewestBytesForAThread)
     return std::async(std::launch::async | std::launch::deferred, work);
   work();
   return {};

@@ -1,3 +1,4 @@
+// Allocates libvmaf's pictures, and copies them into the slots that the helper reads.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace vmafd::libvmaf {
 
-// These throw a Failure.
+// The work of vmaf_picture_alloc and vmaf_picture_unref. Both may throw a Failure.
 void Allocate(VmafPicture& picture, VmafPixelFormat format, unsigned depth, unsigned width,
               unsigned height);
 void Release(VmafPicture& picture);

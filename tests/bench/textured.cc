@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "client/cli/input/video_reader.h"
+#include "media/video_reader.h"
 #include "tests/support/environment.h"
 #include "tests/support/process.h"
 

@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_split.h"
 #include "client/cli/command_line.h"
-#include "client/cli/input/video_reader.h"
 #include "engine/plan.h"
+#include "media/video_reader.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/environment.h"
 
@@ -26,9 +26,10 @@ bool FuzzOptions(std::string_view input) {
   absl::StatusOr<CommandLine> command =
       ParseCommandLine(absl::StrSplit(input, absl::ByAnyChar(std::string_view("\n\0", 2))));
   if (!command.ok() || command->action != CommandLine::kScore) return false;
-  Request& request = command->request;
-  for (const InputArgument& argument : command->inputs) {
-    (&argument == command->inputs.data() ? request.reference : request.renditions.emplace_back()) =
+  Request& request = command->job.request;
+  for (const InputOptions& argument : command->job.inputs) {
+    (&argument == command->job.inputs.data() ? request.reference
+                                             : request.renditions.emplace_back()) =
         argument.raw.value_or(Format{{576, 324}});
   }
   return MakePlan(request, ModelStore({}), input.size() % 2 == 0).ok();

@@ -10,11 +10,12 @@
 
 namespace vmafd::libvmaf {
 
-// Empty if there is none.
+// The daemon's address, or empty to score in the helper itself.
 std::string ServerAddress();
 absl::StatusOr<Backend> RequiredBackend();
 
-// The daemon, or else an engine with `local`, whose GPU the environment chooses.
+// Connects to the daemon, or else starts an engine with `local`, on the GPU that the environment
+// chooses.
 absl::StatusOr<std::unique_ptr<Client>> OpenDestination(InProcessOptions local);
 
 }  // namespace vmafd::libvmaf

@@ -8,7 +8,9 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "absl/log/initialize.h"
 #include "client/libvmaf/helper/service.h"
@@ -36,7 +38,7 @@ int ErrorNumber(const absl::Status& status) {
 }
 
 // Whoever reads the host's pipes must see them end when the host closes them.
-void LeaveTheHostsFiles() {
+void CloseInheritedFiles() {
   std::vector<int> inherited;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error))
@@ -51,8 +53,8 @@ void LeaveTheHostsFiles() {
   }
 }
 
-// Even in the middle of a request.
-void EndWithTheSocket() {
+// Ends the process once the library closes its socket, even in the middle of a request.
+void ExitWhenSocketCloses() {
   pollfd socket = {kHelperSocket, POLLRDHUP};
   TEMP_FAILURE_RETRY(poll(&socket, 1, -1));
   _exit(0);
@@ -63,12 +65,12 @@ int Main() {
     std::fputs("vmafd-helper is started by libvmaf.so, and is of no use alone\n", stderr);
     return 1;
   }
-  LeaveTheHostsFiles();
+  CloseInheritedFiles();
   std::signal(SIGPIPE, SIG_IGN);
-  // It is in the background of the host's terminal.
+  // The helper is in the background of the host's terminal.
   std::signal(SIGTTOU, SIG_IGN);
   absl::InitializeLog();
-  std::thread(EndWithTheSocket).detach();
+  std::thread(ExitWhenSocketCloses).detach();
   Service service;
   while (const std::optional<Message> request = Receive(kHelperSocket)) {
     const absl::StatusOr<Message> results = service.Serve(*request);

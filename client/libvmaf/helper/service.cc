@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdio>
 #include <cstring>
@@ -12,8 +13,8 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/cli/metric_flags.h"
 #include "client/in_process/catalogue.h"
+#include "client/job/metric_specs.h"
 #include "client/libvmaf/helper/destination.h"
 #include "engine/scores/model_store.h"
 #include "libvmaf/libvmaf.h"
@@ -57,11 +58,11 @@ Service::Results Service::Load(Arguments arguments) {
 Service::Results Service::Start(Arguments arguments) {
   log_level_ = Capped(arguments[0]);
   subsample_ = std::max(Capped(arguments[2]), 1);
-  VMAFD_ASSIGN_OR_RETURN(command_.request.required_backend, RequiredBackend());
+  VMAFD_ASSIGN_OR_RETURN(request_.required_backend, RequiredBackend());
   InProcessOptions local = {
-      .backend = command_.request.required_backend,
+      .backend = request_.required_backend,
       .threads = std::min(Capped(arguments[1]), 256),
-      .on_notice = [this](std::string_view text) { Tell(VMAF_LOG_LEVEL_INFO, text); }};
+      .on_notice = [this](std::string_view text) { PrintMessage(VMAF_LOG_LEVEL_INFO, text); }};
   if (Number(arguments[3]) != 0 && local.backend == Backend::kAuto) local.backend = Backend::kCpu;
   client_ = std::async(std::launch::async, OpenDestination, local);
   return Message();
@@ -69,23 +70,23 @@ Service::Results Service::Start(Arguments arguments) {
 
 Service::Results Service::UseModel(Arguments arguments) {
   const int64_t flags = Number(arguments[4]);
-  ModelRequest& model = command_.request.models.emplace_back(
+  ModelRequest& model = request_.models.emplace_back(
       arguments[0], arguments[1], arguments[3], (flags & VMAF_MODEL_FLAG_DISABLE_CLIP) != 0,
       (flags & VMAF_MODEL_FLAG_ENABLE_TRANSFORM) != 0);
-  command_.model_paths.push_back(arguments[2]);
+  model_paths_.push_back(arguments[2]);
   for (size_t i = 5; i < arguments.size(); i += 3)
     model.overrides.push_back({arguments[i], {{arguments[i + 1], arguments[i + 2]}}});
   return Message();
 }
 
 Service::Results Service::UseFeature(Arguments arguments) {
-  CommandLine parsed;
+  Request parsed;
   VMAFD_RETURN_IF_ERROR(AddFeature(parsed, arguments[0]));
-  for (FeatureRequest& feature : parsed.request.features) {
+  for (FeatureRequest& feature : parsed.features) {
     for (size_t i = 1; i < arguments.size(); i += 2)
       feature.options.push_back({arguments[i], arguments[i + 1]});
     VMAFD_RETURN_IF_ERROR(CheckFeature(feature));
-    command_.request.features.push_back(feature);
+    request_.features.push_back(feature);
   }
   return Message();
 }
@@ -96,23 +97,24 @@ Service::Results Service::Open(Arguments arguments) {
   if (pixel_format < VMAF_PIX_FMT_YUV420P || pixel_format > VMAF_PIX_FMT_YUV400P)
     return Invalid("the pixel format is unknown");
   const int64_t first_index = Number(arguments[4]);
-  Request& request = command_.request;
-  request.reference = {{Capped(arguments[0]), Capped(arguments[1])},
-                       Capped(arguments[2]),
-                       static_cast<Chroma>(pixel_format - 1)};
-  request.renditions = {request.reference};
-  // The session counts from 0. If that would make it skip the wrong frames, the book skips them.
-  request.subsample = first_index % subsample_ == 0 ? subsample_ : 1;
-  VMAFD_RETURN_IF_ERROR(NameModels(command_));
+  request_.reference = {{Capped(arguments[0]), Capped(arguments[1])},
+                        Capped(arguments[2]),
+                        static_cast<Chroma>(pixel_format - 1)};
+  request_.renditions = {request_.reference};
+  // The session counts from 0. If that would make it skip the wrong frames, the store skips them.
+  request_.subsample = first_index % subsample_ == 0 ? subsample_ : 1;
+  VMAFD_RETURN_IF_ERROR(NameModels(request_.models, model_paths_));
   VMAFD_RETURN_IF_ERROR(client_.get().status());
-  VMAFD_ASSIGN_OR_RETURN(
-      stream_,
-      (*client_.get())->Open(request, [this](const FrameScores& scores) { book_->Add(scores); }));
+  VMAFD_ASSIGN_OR_RETURN(stream_,
+                         (*client_.get())->Open(request_, [this](const FrameScores& scores) {
+                           scores_->Add(scores);
+                         }));
   const Acceptance& acceptance = stream_->acceptance();
-  book_.emplace(acceptance, first_index, subsample_);
-  closer_ = std::jthread([this] { book_->Close(stream_->Wait().status()); });
-  for (const std::string& warning : acceptance.warnings) Tell(VMAF_LOG_LEVEL_WARNING, warning);
-  Tell(VMAF_LOG_LEVEL_DEBUG, "scoring on " + acceptance.device);
+  scores_.emplace(acceptance, first_index, subsample_);
+  closer_ = std::jthread([this] { scores_->Close(stream_->Wait().status()); });
+  for (const std::string& warning : acceptance.warnings)
+    PrintMessage(VMAF_LOG_LEVEL_WARNING, warning);
+  PrintMessage(VMAF_LOG_LEVEL_DEBUG, "scoring on " + acceptance.device);
   VMAFD_RETURN_IF_ERROR(MapSlots());
   started_ = Clock::now();
   return Message{std::to_string(acceptance.inputs[0].frame_bytes),
@@ -158,12 +160,12 @@ Service::Results Service::Pool(Arguments arguments) {
                                    &Pooled::harmonic_mean};
   const size_t method = Number(arguments[2]) - VMAF_POOL_METHOD_MIN;
   if (method >= kMethods.size()) return Invalid("the pooling method is unknown");
-  if (!book_) return Invalid("no picture has been read");
+  if (!scores_) return Invalid("no picture has been read");
   const std::string model =
-      arguments[0].empty() ? "" : command_.request.models.at(Number(arguments[0])).name;
+      arguments[0].empty() ? "" : request_.models.at(Number(arguments[0])).name;
   VMAFD_ASSIGN_OR_RETURN(
       const Pooled pooled,
-      book_->Pool(model + arguments[1], Number(arguments[3]), Number(arguments[4]), frames_));
+      scores_->Pool(model + arguments[1], Number(arguments[3]), Number(arguments[4]), frames_));
   return Message{{reinterpret_cast<const char*>(&(pooled.*kMethods[method])), sizeof(double)}};
 }
 
@@ -171,14 +173,15 @@ Service::Results Service::Log(Arguments arguments) {
   const int64_t format = Number(arguments[0]);
   if (format < VMAF_OUTPUT_FORMAT_XML || format > VMAF_OUTPUT_FORMAT_SUB)
     return Invalid("the log's format is unknown");
-  if (!book_) return Invalid("no picture has been read");
+  if (!scores_) return Invalid("no picture has been read");
   const std::chrono::duration<double> elapsed = flushed_.value_or(Clock::now()) - started_;
-  VMAFD_ASSIGN_OR_RETURN(std::string text,
-                         book_->Log(static_cast<LogFormat>(format - 1), frames_, elapsed.count()));
-  return Message{std::move(text)};
+  VMAFD_RETURN_IF_ERROR(scores_->WriteLog(
+      static_cast<LogFormat>(format - 1), frames_, elapsed.count(),
+      [](std::string_view piece) { Send(kHelperSocket, {kLogPiece, std::string(piece)}); }));
+  return Message();
 }
 
-void Service::Tell(int level, std::string_view text) const {
+void Service::PrintMessage(int level, std::string_view text) const {
   constexpr std::array kLevels = {"", "ERROR", "WARNING", "INFO", "DEBUG"};
   if (level <= log_level_)
     std::fputs(absl::StrCat("libvmaf ", kLevels[level], " ", text, "\n").c_str(), stderr);

@@ -6,19 +6,21 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <thread>
+#include <vector>
 
-#include "client/cli/command_line.h"
 #include "client/client.h"
 #include "client/libvmaf/channel.h"
-#include "client/libvmaf/helper/score_book.h"
+#include "client/libvmaf/helper/score_store.h"
 
 namespace vmafd::libvmaf {
 
 // Never destroyed: the process ends with its socket.
 class Service {
  public:
-  // Returns the results.
+  // Carries out one request, and returns its results.
   absl::StatusOr<Message> Serve(const Message& request);
 
  private:
@@ -36,16 +38,18 @@ class Service {
   Results Log(Arguments arguments);
 
   absl::Status MapSlots();
-  void Tell(int level, std::string_view text) const;
+  void PrintMessage(int level, std::string_view text) const;
 
   int log_level_ = 0;
   int subsample_ = 1;
-  // Its models and features, which are named as vmafc names them.
-  CommandLine command_;
-  // A GPU starts while the host program does.
+  // The models and features so far, and the file of each model or "".
+  Request request_;
+  std::vector<std::string> model_paths_;
+  // Opened in the background, so that a GPU starts while the host program does.
   std::shared_future<absl::StatusOr<std::unique_ptr<Client>>> client_;
   std::unique_ptr<ScoreStream> stream_;
-  std::optional<ScoreBook> book_;
+  std::optional<ScoreStore> scores_;
+  // Waits for the stream's outcome, and closes `scores_` with it.
   std::jthread closer_;
   const uint8_t* slots_ = nullptr;
   size_t slot_bytes_ = 0;

@@ -1,0 +1,140 @@
+#include "client/job/collector.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "client/job/columns.h"
+#include "client/job/warnings.h"
+
+namespace vmafd {
+
+Collector::Collector(const ResultOptions& keep, const Pairing& pairing,
+                     const Acceptance& acceptance, FrameRecords& records, JobObserver& observer)
+    : keep_(keep),
+      pairing_(pairing),
+      acceptance_(acceptance),
+      records_(records),
+      observer_(observer),
+      alignment_(pairing, records),
+      results_(pairing.remarks.size()) {}
+
+absl::Status Collector::Start() {
+  observer_status_ = observer_.OnAccepted(acceptance_);
+  for (int r = 0; r < std::ssize(results_); ++r) {
+    VMAFD_RETURN_IF_ERROR(ChooseColumns(r));
+    const Remarks& known = pairing_.remarks[r];
+    Remarks& remarks = results_[r].remarks = {{}, known.notes, known.conversions};
+    for (const std::string& text : known.notes) NoteOnce(text);
+    for (const std::string& text : known.conversions) NoteOnce(text);
+    for (const std::string& text : acceptance_.renditions[r].conversions) {
+      remarks.conversions.push_back(text);
+      NoteOnce(absl::StrCat("for ", pairing_.inputs[r + 1].name(), ", converting ", text));
+    }
+    for (const auto* warnings : {&acceptance_.warnings, &known.warnings}) {
+      for (const std::string& text : *warnings) Warn(r, text);
+    }
+    const size_t bytes = acceptance_.inputs[0].frame_bytes;
+    if (bytes > 0 && bytes == acceptance_.inputs[r + 1].frame_bytes &&
+        pairing_.inputs[0].format == pairing_.inputs[r + 1].format)
+      records_.WatchForIdentity(r);
+  }
+  return observer_status_;
+}
+
+absl::Status Collector::ChooseColumns(int rendition) {
+  const std::vector<std::string>& columns = acceptance_.renditions[rendition].columns;
+  RenditionResult& result = results_[rendition];
+  result.main_columns = MainColumns(pairing_.request, columns);
+  result.ranking_column = keep_.worst_by.empty()
+                              ? result.main_columns[0]
+                              : std::ranges::find(columns, keep_.worst_by) - columns.begin();
+  if (result.ranking_column < columns.size()) return absl::OkStatus();
+  return Invalid("--worst_by: there is no score ", Quoted(keep_.worst_by),
+                 "; there are: ", absl::StrJoin(columns, ", "));
+}
+
+absl::Status Collector::Add(const FrameScores& scores) {
+  const int64_t frame = scores.frame - pairing_.request.first_frame;
+  if (frame >= frames_done_) {
+    frames_done_ = frame + 1;
+    observer_.OnProgress(frames_done_);
+  }
+  CheckAlignmentBelow(frame - SlipDetector::kReach);
+  // Another rendition's scores may be up to `lag` frames behind, and need their pictures.
+  records_.Forget(alignment_.first_needed(), frame - acceptance_.lag);
+  // Subsampling has skipped the frame.
+  if (scores.values.empty()) return absl::OkStatus();
+  const SourceFrame reference = SourceOf(0, frame);
+  if (keep_.frames) {
+    results_[scores.rendition].frames.push_back(scores);
+    results_[scores.rendition].times.push_back(reference.time.value_or(NAN));
+  }
+  if (keep_.worst > 0) KeepIfAmongWorst(scores, reference);
+  observer_status_.Update(observer_.OnFrame(scores, reference.time));
+  return observer_status_;
+}
+
+void Collector::KeepIfAmongWorst(const FrameScores& scores, const SourceFrame& reference) {
+  RenditionResult& result = results_[scores.rendition];
+  const std::string& name = acceptance_.renditions[scores.rendition].columns[result.ranking_column];
+  const double value = scores.values[result.ranking_column];
+  const auto place =
+      std::ranges::upper_bound(result.worst, Merit(name, value), {},
+                               [&](const WorstFrame& known) { return Merit(name, known.value); });
+  if (place - result.worst.begin() == keep_.worst) return;
+  const int64_t frame = scores.frame - pairing_.request.first_frame;
+  result.worst.insert(place,
+                      {scores.frame, value, reference, SourceOf(scores.rendition + 1, frame)});
+  if (std::ssize(result.worst) > keep_.worst) result.worst.pop_back();
+}
+
+SourceFrame Collector::SourceOf(int input, int64_t frame) const {
+  return records_.Find(input, frame).value_or(FrameRecord()).source;
+}
+
+void Collector::CheckAlignmentBelow(int64_t end) {
+  for (const auto& [rendition, text] : alignment_.CheckBelow(end)) Warn(rendition, text);
+}
+
+absl::Status Collector::Finish(const FeedOutcome& fed, bool interrupted) {
+  // A failure of the observer has stopped the readers too.
+  interrupted |= !observer_status_.ok();
+  CheckAlignmentBelow(fed.inputs[0].frames);
+  absl::Status status;
+  for (int r = 0; r < std::ssize(results_); ++r) {
+    RenditionResult& result = results_[r];
+    result.summary = fed.summary.renditions[r];
+    std::vector<std::string> warnings;
+    const absl::Status cut_short = WarnAfterScoring(pairing_, r, fed.inputs, interrupted, warnings);
+    for (const std::string& text : warnings) Warn(r, text);
+    result.complete = cut_short.ok() && !interrupted;
+    if (!result.complete)
+      result.remarks.warnings.push_back(absl::StrCat(
+          "incomplete: ", interrupted ? "the run was interrupted" : cut_short.message()));
+    if (records_.identical(r)) {
+      const bool all_planes =
+          acceptance_.inputs[0].frame_bytes == pairing_.inputs[0].format.frame_bytes();
+      NoteOnce(result.remarks.notes.emplace_back(absl::StrCat(
+          "the frames of ", pairing_.inputs[r + 1].name(), " are identical to the reference's",
+          all_planes ? "" : " in luma, which is all that is scored")));
+    }
+    observer_status_.Update(observer_.OnRenditionEnd(r, result));
+    status.Update(cut_short);
+  }
+  status.Update(observer_status_);
+  return status;
+}
+
+void Collector::Warn(int rendition, const std::string& text) {
+  results_[rendition].remarks.warnings.push_back(text);
+  observer_status_.Update(observer_.OnWarning(rendition, text));
+}
+
+void Collector::NoteOnce(const std::string& text) {
+  if (notes_sent_.insert(text).second) observer_.OnNote(text);
+}
+
+}  // namespace vmafd

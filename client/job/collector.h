@@ -1,0 +1,58 @@
+// Builds each rendition's result from the scores as they come, and keeps the job's observer
+// informed.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "client/job/alignment_monitor.h"
+#include "client/job/feeder.h"
+#include "client/job/frame_records.h"
+#include "client/job/observer.h"
+#include "client/job/pairing.h"
+#include "client/job/result.h"
+
+namespace vmafd {
+
+// Call Start(), Add() for each frame's scores, Finish() and TakeResults(). The first three return
+// the observer's first failure, if there has been one. Not thread-safe. The constructor's arguments
+// must outlive the object.
+class Collector {
+ public:
+  Collector(const ResultOptions& keep, const Pairing& pairing, const Acceptance& acceptance,
+            FrameRecords& records, JobObserver& observer);
+
+  // Passes on the remarks that are known before scoring. Fails if `keep` names an unknown score.
+  absl::Status Start();
+  // Also forgets the records that are no longer needed.
+  absl::Status Add(const FrameScores& scores);
+  // Fails if a rendition's scores stop at a frame that is cut short. The results stand even so.
+  absl::Status Finish(const FeedOutcome& fed, bool interrupted);
+  std::vector<RenditionResult> TakeResults() { return std::move(results_); }
+
+ private:
+  absl::Status ChooseColumns(int rendition);
+  void KeepIfAmongWorst(const FrameScores& scores, const SourceFrame& reference);
+  // Frames count from the session's first.
+  SourceFrame SourceOf(int input, int64_t frame) const;
+  void CheckAlignmentBelow(int64_t end);
+  void Warn(int rendition, const std::string& text);
+  void NoteOnce(const std::string& text);
+
+  const ResultOptions& keep_;
+  const Pairing& pairing_;
+  const Acceptance& acceptance_;
+  FrameRecords& records_;
+  JobObserver& observer_;
+  absl::Status observer_status_;
+  AlignmentMonitor alignment_;
+  std::vector<RenditionResult> results_;
+  std::set<std::string> notes_sent_;
+  int64_t frames_done_ = 0;
+};
+
+}  // namespace vmafd

@@ -1,0 +1,228 @@
+#include "client/job/feeder.h"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+#include "absl/hash/hash.h"
+#include "base/mutex.h"
+#include "base/status.h"
+#include "client/job/time_pairer.h"
+
+namespace vmafd {
+namespace {
+
+// One core copies out of the page cache far more slowly than a GPU scores, and about as fast as
+// eight cores score.
+int ThreadsFor(const Input& input, const Acceptance& acceptance) {
+  if (!input.reader.seekable() || input.paired_by_time) return 1;
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int share = acceptance.backend == Backend::kCpu ? 8 : std::ssize(acceptance.inputs);
+  return std::clamp(cores / share, 1, std::min(6, acceptance.window));
+}
+
+bool Fits10Bits(std::span<const uint8_t> deep_samples) {
+  for (size_t i = 1; i < deep_samples.size(); i += 2) {
+    if (deep_samples[i] > 3) return false;
+  }
+  return true;
+}
+
+// Feeds one input, from construction until Join(). Its threads take frames in turn, and read them
+// side by side.
+class InputFeeder {
+ public:
+  InputFeeder(Input& input, int index, const FeedOptions& options, ScoreStream& stream,
+              FrameRecords& records, std::stop_token stop)
+      : input_(input),
+        index_(index),
+        options_(options),
+        stream_(stream),
+        records_(records),
+        stop_(std::move(stop)),
+        time_pairer_(input),
+        fits_10_bits_(input.format.depth > 10 && input.format.layout == Layout::kPlanar &&
+                      stream.acceptance().inputs[index].frame_bytes > 0),
+        threads_left_(ThreadsFor(input, stream.acceptance())) {
+    for (int count = threads_left_; count > 0; --count) threads_.emplace_back([this] { Run(); });
+  }
+
+  InputOutcome Join() {
+    threads_.clear();
+    return Outcome();
+  }
+
+ private:
+  // Whether the thread goes on to another frame. A failure cancels the stream.
+  using GoOn = absl::StatusOr<bool>;
+
+  InputOutcome Outcome() {
+    const MutexLock lock(mutex_);
+    return {frames_, cut_short_, fits_10_bits_};
+  }
+
+  void Run() {
+    GoOn go_on = true;
+    while (go_on.value_or(false)) go_on = input_.paired_by_time ? FeedShownFrame() : FeedFrame();
+    absl::Status status = go_on.status();
+    // The last thread ends the input.
+    if (--threads_left_ == 0) {
+      if (index_ == 0) records_.EndReference();
+      const InputOutcome outcome = Outcome();
+      if (outcome.frames == 0) status.Update(WhyEmpty(outcome));
+      if (status.ok()) status = stream_.End(index_, outcome.frames);
+    }
+    if (!status.ok()) stream_.Cancel(status);
+  }
+
+  absl::Status WhyEmpty(const InputOutcome& outcome) const {
+    if (stop_.stop_requested()) return absl::CancelledError("interrupted before the first frame");
+    if (!outcome.cut_short.ok()) return outcome.cut_short;
+    if (input_.paired_by_time && !records_.Find(0, 0))
+      return absl::DataLossError("the reference has no frames");
+    return absl::DataLossError(
+        absl::StrCat(input_.name(), " has no frames",
+                     input_.skip > 0 ? absl::StrCat(" from frame ", input_.skip, " on") : ""));
+  }
+
+  // Sends the input's next frame, by the cheapest way that the input and the stream allow: as a
+  // mapping of the file, read straight into the slot, or through a whole picture.
+  GoOn FeedFrame() {
+    VideoReader::Frame stored{};
+    int64_t frame = 0;
+    {
+      const MutexLock lock(mutex_);
+      if (Done()) return false;
+      const absl::StatusOr<std::optional<VideoReader::Frame>> next = input_.Next();
+      if (!next.value_or(std::nullopt)) return StopReading(next.status());
+      stored = **next;
+      frame = frames_++;
+    }
+    VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
+                           stream_.Borrow(index_, frame));
+    const bool needs_picture = options_.record_pictures || input_.changes_samples();
+    if (slot && !needs_picture && stream_.takes_loans()) {
+      if (const auto mapped = input_.reader.Map(stored, slot->size())) {
+        Record(frame, {stored.index, stored.time}, {mapped.get(), slot->size()});
+        VMAFD_RETURN_IF_ERROR(stream_.Lend(index_, frame, mapped));
+        return true;
+      }
+    }
+    // Without a slot the other inputs have ended. The frame is still read, to see if it is whole.
+    absl::StatusOr<PictureBytes> picture = nullptr;
+    if (slot && needs_picture) {
+      picture = input_.ReadPicture(stored);
+    } else if (absl::Status read = input_.reader.Read(stored, slot.value_or(std::span<uint8_t>()));
+               !read.ok()) {
+      picture = read;
+    }
+    if (picture.ok() && slot) return Submit(frame, {stored.index, stored.time, *picture}, *slot);
+    // A file's size was checked, so this one has shrunk since.
+    if (!picture.ok() && input_.reader.seekable()) return picture.status();
+    const MutexLock lock(mutex_);
+    if (!picture.ok()) --frames_;
+    return StopReading(picture.status());
+  }
+
+  // Sends the frame that is shown at the time of the reference's next frame. An input that is
+  // paired by time has only one thread.
+  GoOn FeedShownFrame() {
+    int64_t frame = 0;
+    {
+      const MutexLock lock(mutex_);
+      if (Done()) return false;
+      frame = frames_;
+    }
+    const std::optional<FrameRecord> reference = records_.AwaitReference(frame);
+    if (!reference) return false;
+    const absl::StatusOr<std::optional<SourceFrame>> shown =
+        time_pairer_.FrameShownAt(reference->source.time.value_or(0));
+    if (!shown.value_or(std::nullopt)) {
+      const MutexLock lock(mutex_);
+      return StopReading(shown.status());
+    }
+    VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
+                           stream_.Borrow(index_, frame));
+    if (!slot) return false;
+    {
+      const MutexLock lock(mutex_);
+      ++frames_;
+    }
+    return Submit(frame, **shown, *slot);
+  }
+
+  // If `source` has no picture, the samples are in the slot already.
+  GoOn Submit(int64_t frame, const SourceFrame& source, std::span<uint8_t> slot) {
+    if (source.picture != nullptr) std::copy_n(source.picture->begin(), slot.size(), slot.begin());
+    Record(frame, source, slot);
+    VMAFD_RETURN_IF_ERROR(stream_.Submit(index_, frame));
+    return true;
+  }
+
+  void Record(int64_t frame, const SourceFrame& source, std::span<const uint8_t> scored) {
+    FrameRecord record = {source};
+    if (!options_.record_pictures) record.source.picture = nullptr;
+    if (!scored.empty())
+      record.thumbnail = std::make_shared<Thumbnail>(MakeThumbnail(input_.format, scored));
+    if (records_.wants_digests())
+      record.digest = absl::HashOf(
+          std::string_view(reinterpret_cast<const char*>(scored.data()), scored.size()));
+    if (fits_10_bits_ && !Fits10Bits(scored)) fits_10_bits_ = false;
+    records_.Add(index_, frame, std::move(record));
+  }
+
+  bool Done() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return stopped_ || stop_.stop_requested() ||
+           (options_.frame_limit > 0 && frames_ == options_.frame_limit);
+  }
+
+  // Ends the input for all threads. `cause` is OK at its true end. A stop and a frame that is cut
+  // short are no failures, because the frames before them are still scored.
+  GoOn StopReading(const absl::Status& cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    stopped_ = true;
+    if (absl::IsCancelled(cause)) return false;
+    if (!cause.ok() && !absl::IsDataLoss(cause)) return cause;
+    cut_short_.Update(cause);
+    return false;
+  }
+
+  Input& input_;
+  const int index_;
+  const FeedOptions options_;
+  ScoreStream& stream_;
+  FrameRecords& records_;
+  const std::stop_token stop_;
+  TimePairer time_pairer_;
+  std::atomic<bool> fits_10_bits_;
+  std::atomic<int> threads_left_;
+  // Also keeps the threads' calls of Input::Next() apart.
+  Mutex mutex_;
+  int64_t frames_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
+  absl::Status cut_short_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace
+
+absl::StatusOr<FeedOutcome> Feed(std::span<Input> inputs, const FeedOptions& options,
+                                 ScoreStream& stream, FrameRecords& records,
+                                 std::stop_source& stop) {
+  std::deque<InputFeeder> feeders;
+  for (Input& input : inputs)
+    feeders.emplace_back(input, static_cast<int>(feeders.size()), options, stream, records,
+                         stop.get_token());
+  absl::StatusOr<Summary> summary = stream.Wait();
+  stop.request_stop();
+  FeedOutcome outcome;
+  for (InputFeeder& feeder : feeders) outcome.inputs.push_back(feeder.Join());
+  VMAFD_ASSIGN_OR_RETURN(outcome.summary, std::move(summary));
+  return outcome;
+}
+
+}  // namespace vmafd

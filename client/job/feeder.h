@@ -1,0 +1,46 @@
+// Reads a job's inputs into a stream's slots, each input on threads of its own.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <stop_token>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/job/frame_records.h"
+#include "client/job/input.h"
+#include "client/score_stream.h"
+
+namespace vmafd {
+
+struct FeedOptions {
+  // The most frames to send of each input. 0 for all.
+  int64_t frame_limit = 0;
+  // Whether each frame's record gets the whole picture.
+  bool record_pictures = false;
+};
+
+// What reading one input has shown.
+struct InputOutcome {
+  // The whole frames that were read.
+  int64_t frames = 0;
+  // DataLoss if the next frame is cut short.
+  absl::Status cut_short;
+  // Whether no sample had more than 10 bits, although the format has.
+  bool fits_10_bits = false;
+};
+
+struct FeedOutcome {
+  Summary summary;
+  std::vector<InputOutcome> inputs;
+};
+
+// Sends the inputs' frames, records each before it is sent, and waits for the stream's outcome. An
+// input ends early at a frame that is cut short, or when `stop` is requested. Any other failure
+// cancels the stream. `stop` must be the source of the inputs' tokens: it is requested once the
+// stream has its outcome, to release readers that still wait for a pipe.
+absl::StatusOr<FeedOutcome> Feed(std::span<Input> inputs, const FeedOptions& options,
+                                 ScoreStream& stream, FrameRecords& records,
+                                 std::stop_source& stop);
+
+}  // namespace vmafd

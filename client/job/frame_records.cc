@@ -1,0 +1,51 @@
+#include "client/job/frame_records.h"
+
+#include <utility>
+
+namespace vmafd {
+
+void FrameRecords::Add(int input, int64_t frame, FrameRecord record) {
+  const MutexLock lock(mutex_);
+  records_[input][frame] = std::move(record);
+  if (input == 0) reference_changed_.NotifyAll();
+  const auto reference = records_[0].find(frame);
+  if (reference == records_[0].end()) return;
+  for (size_t other = 1; other < records_.size(); ++other) {
+    const auto found = records_[other].find(frame);
+    if (found != records_[other].end() && found->second.digest != reference->second.digest)
+      identical_ &= ~(1u << (other - 1));
+  }
+}
+
+void FrameRecords::EndReference() {
+  const MutexLock lock(mutex_);
+  reference_ended_ = true;
+  reference_changed_.NotifyAll();
+}
+
+std::optional<FrameRecord> FrameRecords::Find(int input, int64_t frame) const {
+  const MutexLock lock(mutex_);
+  const auto found = records_[input].find(frame);
+  return found == records_[input].end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<FrameRecord> FrameRecords::AwaitReference(int64_t frame) const {
+  {
+    const MutexLock lock(mutex_);
+    while (!reference_ended_ && !records_[0].contains(frame)) reference_changed_.Wait(mutex_);
+  }
+  return Find(0, frame);
+}
+
+void FrameRecords::Forget(int64_t records_before, int64_t pictures_before) {
+  const MutexLock lock(mutex_);
+  for (auto& records : records_) {
+    records.erase(records.begin(), records.lower_bound(records_before));
+    for (auto& [frame, record] : records) {
+      if (frame >= pictures_before) break;
+      record.source.picture.reset();
+    }
+  }
+}
+
+}  // namespace vmafd

@@ -1,0 +1,60 @@
+// Carries what the reading threads know of each frame to the thread that gets the frame's scores.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/mutex.h"
+#include "client/job/result.h"
+#include "client/job/thumbnail.h"
+
+namespace vmafd {
+
+struct FrameRecord {
+  SourceFrame source;
+  // Null if no luma is scored.
+  std::shared_ptr<const Thumbnail> thumbnail;
+  // A hash of the bytes that are scored, as long as FrameRecords::wants_digests().
+  size_t digest = 0;
+};
+
+// The records of recent frames of every input. Input 0 is the reference, and frames count from the
+// session's first. Thread-safe.
+class FrameRecords {
+ public:
+  explicit FrameRecords(size_t inputs) : records_(inputs) {}
+
+  void Add(int input, int64_t frame, FrameRecord record);
+  // No more frames of the reference will be added.
+  void EndReference();
+
+  // Nothing if the frame has not been added, or has been forgotten.
+  std::optional<FrameRecord> Find(int input, int64_t frame) const;
+  // Waits for a frame of the reference. Nothing if the reference ends before that frame.
+  std::optional<FrameRecord> AwaitReference(int64_t frame) const;
+
+  // Drops the records of frames below `records_before`, and the pictures below `pictures_before`.
+  void Forget(int64_t records_before, int64_t pictures_before);
+
+  // Has the rendition's digests compared with the reference's. Call it before the first frame.
+  void WatchForIdentity(int rendition) { identical_ |= 1u << rendition; }
+  // Whether the rendition is watched, and none of its frames has differed so far.
+  bool identical(int rendition) const { return (identical_ >> rendition & 1) != 0; }
+  // False once every watched rendition has differed, which spares the readers the hashing.
+  bool wants_digests() const { return identical_ != 0; }
+
+ private:
+  // A bit for each rendition.
+  std::atomic<uint32_t> identical_ = 0;
+  mutable Mutex mutex_;
+  mutable CondVar reference_changed_;
+  std::vector<std::map<int64_t, FrameRecord>> records_ ABSL_GUARDED_BY(mutex_);
+  bool reference_ended_ ABSL_GUARDED_BY(mutex_) = false;
+};
+
+}  // namespace vmafd

@@ -1,0 +1,36 @@
+// The whole way from video files to a result: opening, decoding, pairing, scoring and warnings.
+// vmafc is one front end of this library.
+//
+//   JobOptions options = {.inputs = {{"source.mp4"}, {"encode.mp4"}}};
+//   options.request.features = {{"psnr"}};
+//   VMAFD_ASSIGN_OR_RETURN(const JobResult result, RunJob(options));
+//   const RenditionResult& encode = result.renditions[0];
+//   const double vmaf = encode.summary.pooled[encode.main_columns[0]].mean;
+//
+// A job prints nothing and writes no file. client/report turns its result into logs and pages.
+#pragma once
+
+#include <stop_token>
+
+#include "absl/status/statusor.h"
+#include "client/job/observer.h"
+#include "client/job/options.h"
+#include "client/job/result.h"
+
+namespace vmafd {
+
+// Scores each distorted input against the reference, and returns when that is done. Jobs share no
+// state, so several may run at once. `observer` may be null.
+//
+// There is a result whenever some frames were scored and their scores can be trusted. If `stop` is
+// requested, an input is cut short or the observer fails, the result holds the frames so far and
+// says that it is incomplete. Otherwise the error names its cause. It is DataLoss if an input has
+// no frame to score or shrinks meanwhile, and Cancelled after a stop before the first frame. A stop
+// does not end the wait for a FIFO's writer, or for room on a daemon.
+//
+// A job may start FFmpeg as a child process, and may install the SIGBUS handler that
+// media/file_mapper.h describes. It leaves all other signals alone.
+absl::StatusOr<JobResult> RunJob(JobOptions options, JobObserver* observer = nullptr,
+                                 const std::stop_token& stop = {});
+
+}  // namespace vmafd

@@ -1,0 +1,54 @@
+#include "client/job/options.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "client/job/metric_specs.h"
+
+namespace vmafd {
+namespace {
+
+absl::Status CheckInput(const InputOptions& input) {
+  if (input.raw) VMAFD_RETURN_IF_ERROR(Validate(*input.raw));
+  if (input.crop) {
+    VMAFD_RETURN_IF_ERROR(Validate(Format{input.crop->size}));
+    if (input.crop->left < 0 || input.crop->top < 0)
+      return Invalid("the crop starts outside the picture");
+  }
+  if (input.frame_rate && !(*input.frame_rate > 0)) return Invalid("frame_rate must be above 0");
+  return absl::OkStatus();
+}
+
+absl::Status CheckInputs(const std::vector<InputOptions>& inputs) {
+  if (inputs.size() < 2) return Invalid("a job needs a reference and a distorted input");
+  if (std::ranges::count(inputs, "-", &InputOptions::path) > 1)
+    return Invalid("only one input can be standard input");
+  if (inputs[0].offset != 0) return Invalid("the reference cannot have an offset");
+  for (const InputOptions& input : inputs)
+    VMAFD_RETURN_IF_ERROR(Within(input.path, CheckInput(input)));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CompleteOptions(JobOptions& options) {
+  VMAFD_RETURN_IF_ERROR(CheckInputs(options.inputs));
+  if (std::min<int64_t>({options.frame_count, options.reference_skip, options.distorted_skip,
+                         options.offset_reach, options.keep.worst}) < 0) {
+    return Invalid("frame_count, the skips, offset_reach and keep.worst must not be negative");
+  }
+  if (!options.scorer.server.empty() && options.scorer.gpu)
+    return Invalid("--device does not apply with --server: the daemon has chosen its GPU");
+  if (options.pair_by_time && (options.offset_reach > 0 || options.range))
+    return Invalid("--pair_by_time goes with neither --find_offset nor --frames");
+  if (options.range && options.frame_count > 0 && options.range->begin >= options.frame_count)
+    return Invalid("--frames starts after --frame_cnt has ended the clip");
+  Request& request = options.request;
+  if (options.model_paths.size() > request.models.size())
+    return Invalid("there are more model_paths than models");
+  if (request.models.empty() && !request.no_prediction) request.models.emplace_back();
+  options.model_paths.resize(request.models.size());
+  return NameModels(request.models, options.model_paths);
+}
+
+}  // namespace vmafd

@@ -1,0 +1,104 @@
+// What a job is asked to do: which files to score, how to pair their frames, and where to score.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/format.h"
+#include "client/remote_options.h"
+#include "engine/scores/request.h"
+
+namespace vmafd {
+
+// The part of a picture that is kept.
+struct Crop {
+  Size size;
+  int left = 0;
+  int top = 0;
+};
+
+// Frames of the clip that is scored. Its frame 0 is the first one after the skips and offsets.
+struct ClipRange {
+  int64_t begin = 0;
+  // One more than the last frame. Nothing for the end of the clip.
+  std::optional<int64_t> end;
+};
+
+struct InputOptions {
+  // A file or a pipe, or "-" for standard input.
+  std::string path;
+  // The format of raw video. An input with a header needs none, and must agree if it gets one.
+  std::optional<Format> raw;
+  std::optional<Crop> crop;
+  // Replaces the rate that the input states, and the times of its frames.
+  std::optional<double> frame_rate;
+  // The bitrate of the encode that an uncompressed input came from. It is only reported.
+  std::optional<double> kilobits_per_second;
+  // How many frames later than the reference a distorted input is. Below 0, it is early.
+  int64_t offset = 0;
+};
+
+// What scores the frames: daemons if `server` is set, and else an engine in this process.
+struct ScorerOptions {
+  // An address as Connect() takes it.
+  std::string server;
+  // Its `on_notice` is ignored, because notices go to the job's observer.
+  RemoteOptions remote;
+  // For the engine in this process, as in InProcessOptions.
+  std::optional<int> gpu;
+  int threads = 0;
+  // Searched first for models that are given by version. A model found there is sent to a daemon.
+  std::string model_dir;
+};
+
+// What the result holds beyond the pooled scores. With the defaults, a job's memory does not grow
+// with the length of the clip.
+struct ResultOptions {
+  // Keep the scores and the time of every frame.
+  bool frames = false;
+  // How many of each rendition's worst frames to keep.
+  int worst = 0;
+  // The score that ranks frames. Empty for the first model's, or else the first score.
+  std::string worst_by;
+  // Keep both pictures of each worst frame. Every frame is then copied, which is slower.
+  bool pictures = false;
+};
+
+struct JobOptions {
+  // The reference, then each distorted input. Input r + 1 is called rendition r.
+  std::vector<InputOptions> inputs;
+  // What to compute. The job fills in the formats and the range. A request without a model gets
+  // the default one, unless `no_prediction` is set.
+  Request request;
+  // For the model at the same index, a file to read it from. Empty or missing for none.
+  std::vector<std::string> model_paths;
+
+  // The clip ends after this many frames. 0 for all.
+  int64_t frame_count = 0;
+  // Score only these frames, with the bits that they have in the whole clip.
+  std::optional<ClipRange> range;
+  // Leading frames to skip, of the reference and of each distorted input.
+  int64_t reference_skip = 0;
+  int64_t distorted_skip = 0;
+  // Search this many frames each way for the offset of each distorted input that has none.
+  int offset_reach = 0;
+  // Pair each reference frame with the distorted frame shown at its time, instead of by index.
+  bool pair_by_time = false;
+  // Convert each distorted input to the reference's range, full or limited.
+  bool match_range = false;
+  // Let FFmpeg fetch inputs by URL.
+  bool allow_network = false;
+
+  ScorerOptions scorer;
+  ResultOptions keep;
+};
+
+// Adds the default model, names the models, and refuses options that are out of range or contradict
+// each other. RunJob() does this itself. A front end calls it first to tell a mistake in the
+// options from a failure of the job. Calling it twice changes nothing.
+absl::Status CompleteOptions(JobOptions& options);
+
+}  // namespace vmafd

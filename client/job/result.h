@@ -1,0 +1,104 @@
+// What a job has found. It is plain data, which refers to no open file and no session.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/format.h"
+#include "client/job/options.h"
+#include "engine/scores/results.h"
+#include "media/video_tags.h"
+
+namespace vmafd {
+
+// What an input turned out to be, and how much of it was read.
+struct InputResult {
+  // With the offset that a search has found.
+  InputOptions options;
+  // The path, or "standard input".
+  std::string name;
+  // The format as the input has it, and after the crop.
+  Format stored_format;
+  Format format;
+  VideoTags tags;
+  // The size of a regular file with a name. Else 0.
+  int64_t file_bytes = 0;
+  // The rate that the options give, or else the input's own.
+  std::optional<double> frame_rate;
+  // Whether the samples that were scored have full range.
+  bool full_range = false;
+  int64_t frames_skipped = 0;
+  int64_t frames_read = 0;
+};
+
+// All planes of one picture, in its input's `format`.
+using PictureBytes = std::shared_ptr<const std::vector<uint8_t>>;
+
+// A frame as its input has it.
+struct SourceFrame {
+  // Counted from the start of the file, whatever was skipped.
+  int64_t index = 0;
+  // In seconds, if the input has times or a rate.
+  std::optional<double> time;
+  // Null unless ResultOptions::pictures is set.
+  PictureBytes picture;
+};
+
+struct WorstFrame {
+  // The index in the clip.
+  int64_t frame = 0;
+  // The score by which it ranks.
+  double value = 0;
+  SourceFrame reference;
+  SourceFrame distorted;
+};
+
+// Sentences for the user about one rendition. They advise vmafc's flags by name.
+struct Remarks {
+  // Reasons why the scores may not mean what the user thinks.
+  std::vector<std::string> warnings;
+  // Facts that are worth knowing, and no cause for alarm.
+  std::vector<std::string> notes;
+  // What was done to either input before it was scored.
+  std::vector<std::string> conversions;
+};
+
+// The outcome for one distorted input. Columns are indices into its RenditionTerms::columns.
+struct RenditionResult {
+  // Both are empty unless ResultOptions::frames is set. A time is the reference frame's, or NaN.
+  std::vector<FrameScores> frames;
+  std::vector<double> times;
+  RenditionSummary summary;
+  Remarks remarks;
+  // The scores that the user asked for by name: the models', then the features'. Without a model's
+  // score, all of them.
+  std::vector<size_t> main_columns;
+  // The score that ranks frames, and the frames that rank lowest, with the worst first.
+  size_t ranking_column = 0;
+  std::vector<WorstFrame> worst;
+  // False if a stop, a failing observer or a frame that is cut short ended the scores early.
+  bool complete = true;
+};
+
+struct JobResult {
+  // The request as it was sent, and the file of each model or "".
+  Request request;
+  std::vector<std::string> model_paths;
+  // Where it was scored, and the names of each rendition's scores.
+  Acceptance acceptance;
+  // The reference, then each distorted input.
+  std::vector<InputResult> inputs;
+  std::vector<RenditionResult> renditions;
+  // The time spent scoring, without opening the inputs and the session.
+  double seconds = 0;
+  // DataLoss if an input is cut short in a frame, or else the observer's first failure. The scores
+  // of the frames before it stand.
+  absl::Status status;
+};
+
+}  // namespace vmafd

@@ -1,0 +1,42 @@
+#include "client/job/slip_detector.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace vmafd {
+namespace {
+
+// An error below this, in squared levels, is no evidence.
+constexpr float kLeastError = 0.05f;
+// An offset matches far better if its error is this many times smaller.
+constexpr float kFarBetter = 3;
+// It must do so for this many frames in a row, because one frame that an encoder repeats is no
+// slip.
+constexpr int kVotes = 2;
+
+}  // namespace
+
+std::optional<SlipDetector::Slip> SlipDetector::Add(
+    int64_t frame, const Thumbnail& distorted,
+    const std::function<const Thumbnail*(int)>& reference) {
+  if (reference(-offset_) == nullptr) return std::nullopt;
+  std::array<float, 2 * kReach + 1> errors;
+  for (int offset = -kReach; offset <= kReach; ++offset) {
+    const Thumbnail* other = reference(-offset);
+    errors[offset + kReach] = other != nullptr ? SquaredError(*other, distorted) : INFINITY;
+  }
+  const float present = errors[offset_ + kReach];
+  const size_t best = std::ranges::min_element(errors) - errors.begin();
+  for (size_t i = 0; i < errors.size(); ++i) {
+    better_for_[i] = errors[i] < present ? better_for_[i] + 1 : 0;
+    far_better_for_[i] =
+        i == best && kFarBetter * errors[i] + kLeastError < present ? far_better_for_[i] + 1 : 0;
+  }
+  if (far_better_for_[best] < kVotes) return std::nullopt;
+  const Slip slip = {frame + 1 - better_for_[best], offset_ = static_cast<int>(best) - kReach};
+  better_for_ = {};
+  far_better_for_ = {};
+  return slip;
+}
+
+}  // namespace vmafd

@@ -1,0 +1,22 @@
+// A small copy of a frame, by which frames of two inputs are matched. It is cheap enough to make of
+// every frame.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "base/format.h"
+
+namespace vmafd {
+
+// Luma in 64 x 36 cells, on the scale of 8 bits, less its mean. The cells average away coding
+// noise.
+using Thumbnail = std::array<float, 64 * 36>;
+
+// `luma` starts with the luma plane, and is aligned as its samples are.
+Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma);
+// The mean of the squared differences of the cells.
+float SquaredError(const Thumbnail& a, const Thumbnail& b);
+
+}  // namespace vmafd

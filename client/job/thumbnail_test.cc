@@ -1,0 +1,46 @@
+#include "client/job/thumbnail.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <vector>
+
+#include "tests/support/clips.h"
+#include "tests/support/status.h"
+
+namespace vmafd {
+namespace {
+
+// Every line is the first, so it does not matter which ones a cell reads.
+TEST(ThumbnailTest, CellsAreTheMeansOfTheirColumns) {
+  for (const int depth : {8, 10, 16}) {
+    for (const int width : {1, 31, 33, 63, 64, 65, 333, 1920, 16384}) {
+      for (const test::Content content : {test::Content::kNoise, test::Content::kExtremes}) {
+        const Format format = {{width, width % 2 == 0 ? 217 : 5}, depth, Chroma::kMono};
+        std::vector<uint8_t> luma = test::MakeClip(format, 1, 0, content).pictures[0];
+        const size_t line = format.sample_bytes() * size_t(width);
+        for (size_t i = line; i < luma.size(); ++i) luma[i] = luma[i - line];
+        std::array<double, 64> means{};
+        for (int cell = 0; cell < 64; ++cell) {
+          const int left = cell * width / 64;
+          const int count = std::max((cell + 1) * width / 64 - left, 1);
+          for (int x = left; x < left + count; ++x)
+            means[cell] += 1.0 * test::SampleAt(format, luma, x) / count / (1 << (depth - 8));
+        }
+        const double mean = std::reduce(means.begin(), means.end()) / 64;
+        const Thumbnail cells = MakeThumbnail(format, luma);
+        for (size_t i = 0; i < cells.size(); ++i)
+          ASSERT_NEAR(cells[i], means[i % 64] - mean, 1e-3) << ToString(format) << ", cell " << i;
+      }
+    }
+  }
+}
+
+TEST(ThumbnailTest, TheErrorCountsEveryCell) {
+  Thumbnail ramp;
+  std::iota(ramp.begin(), ramp.end(), 0.0f);
+  EXPECT_NEAR(SquaredError(ramp, {}), 2303.0 * 4607 / 6, 1);
+}
+
+}  // namespace
+}  // namespace vmafd

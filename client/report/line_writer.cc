@@ -1,0 +1,107 @@
+#include "client/report/line_writer.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "client/report/output_file.h"
+#include "client/report/statistics.h"
+#include "nlohmann/json.hpp"
+
+namespace vmafd {
+namespace {
+
+ReportJson NewLine(const char* type, int rendition) {
+  ReportJson line;
+  line["type"] = type;
+  line["rendition"] = rendition;
+  return line;
+}
+
+ReportJson ToJson(const Statistics& statistics, int digits) {
+  ReportJson object = ReportJson::object();
+  for (const auto& [name, value] : statistics) object[name] = RoundedScore(value, digits);
+  return object;
+}
+
+}  // namespace
+
+absl::Status LineWriter::OnAccepted(const Acceptance& acceptance) {
+  const std::string& path = options_.lines;
+  if (path.empty()) return status_;
+  file_ = UniqueFd(IsStandardOutput(path)
+                       ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                       : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file_.valid()) status_ = absl::ErrnoToStatus(errno, "cannot write " + path);
+  terms_ = acceptance.renditions;
+  windows_.resize(terms_.size());
+  return status_;
+}
+
+absl::Status LineWriter::OnFrame(const FrameScores& scores, std::optional<double> time) {
+  if (!file_.valid()) return status_;
+  ReportJson line = NewLine("frame", scores.rendition);
+  line["frame"] = scores.frame;
+  line["time"] = RoundedScore(time.value_or(NAN), 0);
+  ReportJson& metrics = line["metrics"] = ReportJson::object();
+  const std::vector<std::string>& columns = terms_[scores.rendition].columns;
+  for (size_t i = 0; i < columns.size(); ++i)
+    metrics[columns[i]] = RoundedScore(scores.values[i], options_.log_style.digits);
+  Write(line);
+  if (options_.window > 0) {
+    windows_[scores.rendition].push_back(scores);
+    if (std::ssize(windows_[scores.rendition]) == options_.window) CloseWindow(scores.rendition);
+  }
+  return status_;
+}
+
+absl::Status LineWriter::OnWarning(int rendition, std::string_view text) {
+  if (!file_.valid()) return status_;
+  ReportJson line = NewLine("warning", rendition);
+  line["text"] = text;
+  Write(line);
+  return status_;
+}
+
+absl::Status LineWriter::OnRenditionEnd(int rendition, const RenditionResult& result) {
+  if (!file_.valid()) return status_;
+  CloseWindow(rendition);
+  ReportJson line = NewLine("summary", rendition);
+  line["complete"] = result.complete;
+  line["frames"] = result.summary.frames;
+  ReportJson& metrics = line["metrics"] = ReportJson::object();
+  for (size_t i = 0; i < result.summary.pooled.size(); ++i) {
+    const auto [min, max, mean, harmonic_mean] = result.summary.pooled[i];
+    metrics[terms_[rendition].columns[i]] =
+        ToJson({{"mean", mean}, {"harmonic_mean", harmonic_mean}, {"min", min}, {"max", max}},
+               options_.log_style.digits);
+  }
+  Write(line);
+  return status_;
+}
+
+void LineWriter::CloseWindow(int rendition) {
+  const std::vector<FrameScores> frames = std::exchange(windows_[rendition], {});
+  if (frames.empty()) return;
+  ReportJson line = NewLine("window", rendition);
+  line["first"] = frames.front().frame;
+  line["last"] = frames.back().frame;
+  ReportJson& metrics = line["metrics"] = ReportJson::object();
+  const std::vector<std::string>& columns = terms_[rendition].columns;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    metrics[columns[i]] =
+        ToJson(ComputeStatistics(frames, i, {}, options_.percentiles), options_.log_style.digits);
+  }
+  Write(line);
+}
+
+void LineWriter::Write(const ReportJson& line) {
+  if (status_.ok() && !WriteAll(file_.get(), Serialize(line) + "\n"))
+    status_ = absl::ErrnoToStatus(errno, "cannot write " + options_.lines);
+}
+
+}  // namespace vmafd

@@ -1,0 +1,40 @@
+// Which reports to make of a job, and where they go.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/job/options.h"
+#include "client/report/log_writer.h"
+
+namespace vmafd {
+
+// An empty path turns its report off, and "-" is standard output.
+struct ReportOptions {
+  // The paths of the logs, the page and the lines, as far as they are set.
+  std::vector<std::string> Files() const;
+
+  // The paths of libvmaf's logs: none, or one for each rendition.
+  std::vector<std::string> logs;
+  // Its digits hold for the lines and the text summary too.
+  LogStyle log_style;
+  // The path of the HTML page.
+  std::string html;
+  // The folder for the pictures of the worst frames.
+  std::string worst_folder;
+  // The path of the lines of JSON.
+  std::string lines;
+  // Among the lines, pool every so many frames. 0 for never.
+  int window = 0;
+
+  // Whether the text summary has statistics. JSON and XML logs and the page always do.
+  bool summary_has_statistics = false;
+  std::vector<double> percentiles = {1, 5};
+  // Ranges that get statistics of their own, after the whole clip's.
+  std::vector<ClipRange> ranges;
+};
+
+// Makes a job keep the frames and pictures that the reports need.
+void KeepWhatReportsNeed(const ReportOptions& report, ResultOptions& keep);
+
+}  // namespace vmafd

@@ -1,0 +1,98 @@
+#include "client/report/png.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "absl/log/check.h"
+#include "client/job/pixels.h"
+
+namespace vmafd {
+namespace {
+
+std::string BigEndian(size_t value) {
+  return {static_cast<char>(value >> 24), static_cast<char>(value >> 16),
+          static_cast<char>(value >> 8), static_cast<char>(value)};
+}
+
+std::string Chunk(const char* type, const std::string& data) {
+  const std::string body = type + data;
+  return BigEndian(data.size()) + body +
+         BigEndian(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+}
+
+class RgbSampler {
+ public:
+  RgbSampler(const InputResult& input, const PictureBytes& frame)
+      : format_(input.format), frame_(*frame), full_(input.full_range) {
+    const std::string& matrix = input.tags.matrix;
+    if (matrix.starts_with("bt2020")) {
+      red_ = 0.2627, blue_ = 0.0593;
+    } else if (matrix.empty() ? input.stored_format.size.height <= 576 : matrix != "bt709") {
+      red_ = 0.299, blue_ = 0.114;
+    }
+  }
+
+  // The mean of a square of pixels.
+  std::array<uint8_t, 3> At(int left, int top, int side) const {
+    std::array<double, 3> mean = {};
+    const double unit = 1 << (format_.depth - 8);
+    for (int plane = 0; plane < format_.plane_count(); ++plane) {
+      for (int i = 0; i < side * side; ++i) {
+        const int x = std::min(left + i % side, format_.size.width - 1) >> format_.shift_x(plane);
+        const int y = std::min(top + i / side, format_.size.height - 1) >> format_.shift_y(plane);
+        mean[plane] +=
+            (SampleOf(format_, frame_, plane, x, y) / unit - (plane > 0 ? 128 : 0)) / (side * side);
+      }
+    }
+    const double y = full_ ? mean[0] : (mean[0] - 16) * 255 / 219;
+    const double gain = full_ ? 2 : 2 * 255.0 / 224;
+    const double red = y + mean[2] * gain * (1 - red_);
+    const double blue = y + mean[1] * gain * (1 - blue_);
+    const auto level = [](double value) {
+      return static_cast<uint8_t>(std::lround(std::clamp(value, 0.0, 255.0)));
+    };
+    return {level(red), level((y - red_ * red - blue_ * blue) / (1 - red_ - blue_)), level(blue)};
+  }
+
+ private:
+  const Format& format_;
+  const std::vector<uint8_t>& frame_;
+  bool full_;
+  // The shares of red and blue in luma.
+  double red_ = 0.2126;
+  double blue_ = 0.0722;
+};
+
+}  // namespace
+
+std::string ToPng(const InputResult& input, const PictureBytes& frame, int longest_side) {
+  const auto [width, height] = input.format.size;
+  const int step = (std::max(width, height) + longest_side - 1) / longest_side;
+  const RgbSampler sampler(input, frame);
+  std::vector<uint8_t> rows;
+  for (int y = 0; y < height; y += step) {
+    // PNG's filter 1: each byte less the one of the pixel before.
+    rows.push_back(1);
+    std::array<uint8_t, 3> before = {};
+    for (int x = 0; x < width; x += step) {
+      const std::array<uint8_t, 3> pixel = sampler.At(x, y, step);
+      for (int i = 0; i < 3; ++i) rows.push_back(pixel[i] - before[i]);
+      before = pixel;
+    }
+  }
+  uLongf size = compressBound(rows.size());
+  std::string packed(size, '\0');
+  CHECK_EQ(compress2(reinterpret_cast<Bytef*>(packed.data()), &size, rows.data(), rows.size(),
+                     /*level=*/3),
+           Z_OK);
+  packed.resize(size);
+  const std::string header = BigEndian((width + step - 1) / step) +
+                             BigEndian((height + step - 1) / step) + std::string{8, 2, 0, 0, 0};
+  return "\x89PNG\r\n\x1a\n" + Chunk("IHDR", header) + Chunk("IDAT", packed) + Chunk("IEND", "");
+}
+
+}  // namespace vmafd

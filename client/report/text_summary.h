@@ -1,0 +1,15 @@
+// The few lines of text that give a person a rendition's result.
+#pragma once
+
+#include <string>
+
+#include "client/job/result.h"
+#include "client/report/options.h"
+
+namespace vmafd {
+
+// The mean of each main score, statistics if the options ask for them, and the worst frames. Empty
+// if the rendition has no scores.
+std::string TextSummary(const JobResult& result, int rendition, const ReportOptions& options);
+
+}  // namespace vmafd

@@ -1,0 +1,87 @@
+#include "media/file_mapper.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+namespace vmafd {
+namespace {
+
+// MADV_POPULATE_READ, which came with Linux 5.14. It fails where a read would raise SIGBUS.
+constexpr int kPopulateRead = 22;
+
+// A mapping as the signal handler sees it. The handler cannot lock, so setting `spoiled` claims an
+// entry, and setting `start` publishes it.
+struct Entry {
+  std::atomic<std::atomic<bool>*> spoiled;
+  std::atomic<uint8_t*> start;
+  std::atomic<size_t> bytes;
+};
+
+std::array<Entry, 256> entries;
+struct sigaction earlier_action;
+
+void OnBusError(int signal, siginfo_t* info, void*) {
+  const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
+  for (const Entry& entry : entries) {
+    uint8_t* const start = entry.start;
+    const size_t bytes = entry.bytes;
+    if (info->si_code <= 0 || start == nullptr || start != entry.start ||
+        address - reinterpret_cast<uintptr_t>(start) >= bytes)
+      continue;
+    *entry.spoiled = true;
+    if (mmap(start, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == start)
+      return;
+  }
+  sigaction(signal, &earlier_action, nullptr);
+  raise(signal);
+}
+
+bool CatchBusErrors() {
+  struct sigaction action = {};
+  action.sa_sigaction = OnBusError;
+  action.sa_flags = SA_SIGINFO;
+  return sigaction(SIGBUS, &action, &earlier_action) == 0;
+}
+
+}  // namespace
+
+std::shared_ptr<const uint8_t> FileMapper::Map(int64_t offset, size_t bytes) {
+  static const bool catching = CatchBusErrors();
+  if (!catching) return nullptr;
+  const int64_t lead = offset % getpagesize();
+  bytes += lead;
+  void* const mapped = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file_, offset - lead);
+  if (mapped == MAP_FAILED) return nullptr;
+  const auto take = [this](Entry& entry) {
+    std::atomic<bool>* none = nullptr;
+    return entry.spoiled.compare_exchange_strong(none, spoiled_.get());
+  };
+  const auto entry = madvise(mapped, bytes, kPopulateRead) == 0
+                         ? std::ranges::find_if(entries, take)
+                         : entries.end();
+  if (entry == entries.end()) {
+    munmap(mapped, bytes);
+    return nullptr;
+  }
+  used_ = true;
+  entry->bytes = bytes;
+  entry->start = static_cast<uint8_t*>(mapped);
+  return {entry->start + lead, [entry, spoiled = spoiled_](const uint8_t*) {
+            munmap(entry->start.exchange(nullptr), entry->bytes);
+            entry->spoiled = nullptr;
+          }};
+}
+
+bool FileMapper::intact() const {
+  // What a file loses of its last page reads as zeros, without a signal.
+  struct stat file;
+  if (used_ && fstat(file_, &file) == 0 && file.st_size < size_) *spoiled_ = true;
+  return !*spoiled_;
+}
+
+}  // namespace vmafd

@@ -1,0 +1,265 @@
+#include "media/video_reader.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "absl/strings/match.h"
+#include "base/status.h"
+#include "media/y4m_header.h"
+
+namespace vmafd {
+namespace {
+
+constexpr std::string_view kSignature = "YUV4MPEG2";
+constexpr std::string_view kFrameMarker = "FRAME";
+constexpr size_t kLongestLine = 8192;
+// Fewer bytes are copied sooner than they are mapped.
+constexpr size_t kFewestMappedBytes = size_t{128} << 10;
+
+// Whether a file that the flags call raw video starts as one of the common containers does.
+bool IsContainer(std::string_view head) {
+  using namespace std::string_view_literals;
+  for (const std::string_view start :
+       {"\x1a\x45\xdf\xa3"sv, "DKIF\0\0"sv, "OggS\0\2"sv, "FLV\1"sv, "nut/multi"sv,
+        "\x06\x0e\x2b\x34\x02\x05"sv, "\0\0\1\xba"sv, "G@\x11\x10\0"sv, "G@\0\x10\0"sv}) {
+    if (head.starts_with(start)) return true;
+  }
+  if (head.size() < kSignature.size()) return false;
+  const std::string_view box = head.substr(4, 4);
+  return (head.starts_with("RIFF") && head[8] == 'A') ||
+         (head[0] == 0 &&
+          (box == "ftyp" || box == "styp" || box == "moov" || box == "mdat" || box == "wide"));
+}
+
+}  // namespace
+
+absl::StatusOr<VideoReader> VideoReader::Open(const std::string& path, std::stop_token stop,
+                                              bool allow_network) {
+  VideoReader reader;
+  reader.path_ = path;
+  reader.allow_network_ = allow_network;
+  reader.name_ = path == "-" ? "standard input" : path;
+  reader.stop_ = std::move(stop);
+  reader.file_ = UniqueFd(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                      : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat file;
+  if (!reader.file_.valid() || fstat(reader.file_.get(), &file) != 0) {
+    if (errno != ENOENT || !absl::StrContains(path, "://"))
+      return absl::ErrnoToStatus(errno, "cannot open " + reader.name_);
+    if (!allow_network)
+      return Invalid(path, " is not a local file; give --allow_network to let FFmpeg fetch it");
+    return reader;
+  }
+  if (S_ISDIR(file.st_mode)) return Invalid(path, " is a folder");
+  if (S_ISREG(file.st_mode)) {
+    reader.size_ = file.st_size;
+    reader.file_bytes_ = path == "-" ? 0 : file.st_size;
+    reader.offset_ = lseek(reader.file_.get(), 0, SEEK_CUR);
+  } else if (S_ISFIFO(file.st_mode)) {
+    // Fewer switches between the two processes, where it is allowed.
+    fcntl(reader.file_.get(), F_SETPIPE_SZ, 1 << 20);
+  }
+  return reader;
+}
+
+absl::Status VideoReader::ReadHeader(const std::optional<Format>& raw) {
+  const bool piped = file_.valid() && !seekable();
+  std::string head;
+  if (file_.valid()) {
+    VMAFD_ASSIGN_OR_RETURN(head, ReadText(kSignature.size()));
+    if (head.empty()) return absl::DataLossError(name_ + " is empty: it has no frames");
+  }
+  if (head == kSignature) {
+    VMAFD_RETURN_IF_ERROR(StartY4m(head));
+  } else if (raw && file_.valid() && !IsContainer(head)) {
+    VMAFD_RETURN_IF_ERROR(StartRaw(head, *raw));
+  } else if (const absl::Status status = StartDecoder(head); !status.ok()) {
+    return {status.code(),
+            absl::StrCat(
+                name_, " is not Y4M, and ", status.message(),
+                !IsContainer(head)
+                    ? ". For raw video give -w, -h, -p and -b"
+                    : (piped ? ". An MP4 whose index comes last cannot be read from a pipe" : ""))};
+  }
+  if (seekable()) {
+    mapper_ = std::make_unique<FileMapper>(file_.get(), *size_);
+    tags_.frames =
+        (*size_ - offset_) /
+        (stored_frame_bytes_ + (tags_.kind == VideoTags::kY4m ? std::ssize(kFrameMarker) + 1 : 0));
+  }
+  if (!raw || *raw == format_) return absl::OkStatus();
+  return Invalid(name_, " says that it is ", ToString(format_), ", but the flags say ",
+                 ToString(*raw));
+}
+
+absl::Status VideoReader::StartY4m(std::string line) {
+  VMAFD_RETURN_IF_ERROR(CompleteLine(line));
+  const absl::StatusOr<Y4mHeader> header =
+      ParseY4mHeader(std::string_view(line).substr(kSignature.size()));
+  VMAFD_RETURN_IF_ERROR(Within(name_, header.status()));
+  format_ = header->format;
+  tags_ = header->tags;
+  stored_frame_bytes_ =
+      static_cast<int64_t>(format_.frame_bytes()) + (header->alpha ? format_.size.area() : 0);
+  return absl::OkStatus();
+}
+
+absl::Status VideoReader::StartRaw(const std::string& head, const Format& format) {
+  format_ = format;
+  stored_frame_bytes_ = static_cast<int64_t>(format_.frame_bytes());
+  offset_ -= std::ssize(head);
+  if (!seekable()) unread_ = head;
+  if (!seekable() || (*size_ - offset_) % stored_frame_bytes_ == 0) return absl::OkStatus();
+  return Invalid(name_, " has ", *size_ - offset_, " bytes, which is no whole number of frames of ",
+                 ToString(format_), " (", stored_frame_bytes_, " bytes each)");
+}
+
+absl::Status VideoReader::StartDecoder(const std::string& head) {
+  FfmpegDecoder::Source source = {.url = file_.valid() ? "file:" + path_ : path_,
+                                  .allow_network = allow_network_};
+  if (file_.valid() && !seekable()) {
+    source.pipe = std::move(file_);
+    source.head = head;
+  } else if (path_ == "-") {
+    source.url = "file:/dev/stdin";
+    source.input = file_.get();
+  }
+  VMAFD_ASSIGN_OR_RETURN(decoder_, FfmpegDecoder::Start(std::move(source)));
+  file_ = UniqueFd(fcntl(decoder_->frames_fd(), F_DUPFD_CLOEXEC, 0));
+  size_.reset();
+  VMAFD_ASSIGN_OR_RETURN(unread_, ReadText(1));
+  if (unread_.empty()) {
+    const absl::Status verdict = decoder_->Finish();
+    return verdict.ok() ? absl::DataLossError("FFmpeg finds no frames in it")
+                        : Invalid(verdict.message());
+  }
+  decoder_->ReadLog();
+  VMAFD_ASSIGN_OR_RETURN(format_, decoder_->format());
+  tags_ = decoder_->tags();
+  stored_frame_bytes_ = static_cast<int64_t>(format_.frame_bytes());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::Next() {
+  if (tags_.kind == VideoTags::kY4m) {
+    VMAFD_ASSIGN_OR_RETURN(std::string line, ReadText(kFrameMarker.size() + 1));
+    if (line.empty() && offset_ < size_.value_or(0)) return CutShort(next_index_);
+    if (line.empty()) return std::nullopt;
+    if (!kFrameMarker.starts_with(line.substr(0, kFrameMarker.size()))) {
+      return Invalid(name_, ": frame ", next_index_,
+                     " does not start with FRAME; the header's size or format may be wrong");
+    }
+    VMAFD_RETURN_IF_ERROR(CompleteLine(line));
+    if (!line.ends_with('\n')) return CutShort(next_index_);
+  } else if (seekable()) {
+    if (offset_ == *size_) return std::nullopt;
+  } else if (unread_.empty()) {
+    VMAFD_ASSIGN_OR_RETURN(unread_, ReadText(1));
+    if (unread_.empty() && decoder_ != nullptr)
+      VMAFD_RETURN_IF_ERROR(
+          Within(absl::StrCat(name_, ", frame ", next_index_), decoder_->Finish()));
+    if (unread_.empty()) return std::nullopt;
+  }
+  Frame frame = {next_index_, offset_};
+  if (tags_.frame_rate) frame.time = next_index_ / *tags_.frame_rate;
+  if (decoder_ != nullptr) {
+    const absl::StatusOr<std::optional<double>> time = decoder_->TakeFrameTime(next_index_);
+    VMAFD_RETURN_IF_ERROR(Within(name_, time.status()));
+    if (*time) frame.time = *time;
+  }
+  if (seekable()) {
+    offset_ += stored_frame_bytes_;
+    if (offset_ > *size_) return CutShort(frame.index);
+  }
+  ++next_index_;
+  return frame;
+}
+
+absl::Status VideoReader::Read(const Frame& frame, std::span<uint8_t> out) {
+  VMAFD_ASSIGN_OR_RETURN(const size_t got, seekable() ? ReadAt(frame.offset, out) : ReadNext(out));
+  if (got < out.size()) return CutShort(frame.index);
+  std::array<uint8_t, 65536> dropped;
+  for (size_t left = seekable() ? 0 : stored_frame_bytes_ - out.size(); left > 0;) {
+    VMAFD_ASSIGN_OR_RETURN(const size_t passed,
+                           ReadNext({dropped.data(), std::min(left, dropped.size())}));
+    if (passed == 0) return CutShort(frame.index);
+    left -= passed;
+  }
+  return absl::OkStatus();
+}
+
+std::shared_ptr<const uint8_t> VideoReader::Map(const Frame& frame, size_t bytes) {
+  if (mapper_ == nullptr || bytes < kFewestMappedBytes ||
+      frame.offset % format_.sample_bytes() != 0)
+    return nullptr;
+  return mapper_->Map(frame.offset, bytes);
+}
+
+absl::Status VideoReader::CheckMapped() const {
+  if (mapper_ == nullptr || mapper_->intact()) return absl::OkStatus();
+  return absl::DataLossError(name_ + " was cut short, or became unreadable, while it was scored");
+}
+
+absl::StatusOr<size_t> VideoReader::ReadAt(int64_t offset, std::span<uint8_t> out) const {
+  size_t done = 0;
+  while (done < out.size()) {
+    if (!seekable()) {
+      if (stop_.stop_requested()) return absl::CancelledError("stopped reading " + name_);
+      pollfd ready[] = {{file_.get(), POLLIN},
+                        {decoder_ != nullptr ? decoder_->log_fd() : -1, POLLIN}};
+      poll(ready, 2, 100);
+      if (ready[1].revents != 0) decoder_->ReadLog();
+      if (ready[0].revents == 0) continue;
+    }
+    const std::span rest = out.subspan(done);
+    const ssize_t got = seekable() ? pread(file_.get(), rest.data(), rest.size(),
+                                           offset + static_cast<int64_t>(done))
+                                   : read(file_.get(), rest.data(), rest.size());
+    if (got == 0) break;
+    if (got > 0) {
+      done += got;
+    } else if (errno != EINTR && errno != EAGAIN) {
+      return absl::ErrnoToStatus(errno, "cannot read " + name_);
+    }
+  }
+  return done;
+}
+
+absl::StatusOr<size_t> VideoReader::ReadNext(std::span<uint8_t> out) {
+  const size_t kept = unread_.copy(reinterpret_cast<char*>(out.data()), out.size());
+  unread_.erase(0, kept);
+  VMAFD_ASSIGN_OR_RETURN(const size_t got, ReadAt(offset_, out.subspan(kept)));
+  offset_ += static_cast<int64_t>(got);
+  return kept + got;
+}
+
+absl::StatusOr<std::string> VideoReader::ReadText(size_t count) {
+  std::string text(count, '\0');
+  VMAFD_ASSIGN_OR_RETURN(const size_t got,
+                         ReadNext({reinterpret_cast<uint8_t*>(text.data()), count}));
+  text.resize(got);
+  return text;
+}
+
+absl::Status VideoReader::CompleteLine(std::string& line) {
+  while (!line.ends_with('\n')) {
+    if (line.size() == kLongestLine)
+      return Invalid(name_, ": a Y4M header is longer than the limit of ", kLongestLine, " bytes");
+    VMAFD_ASSIGN_OR_RETURN(const std::string next, ReadText(1));
+    if (next.empty()) break;
+    line += next;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status VideoReader::CutShort(int64_t frame) const {
+  return absl::DataLossError(absl::StrCat(name_, " is cut short in frame ", frame));
+}
+
+}  // namespace vmafd

@@ -1,0 +1,104 @@
+// Reads Y4M, raw and compressed video from files and pipes, straight into the caller's memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/format.h"
+#include "base/unique_fd.h"
+#include "media/ffmpeg_decoder.h"
+#include "media/file_mapper.h"
+#include "media/video_tags.h"
+
+namespace vmafd {
+
+// Open the input, read its header, and then call Next() and Read() or Map() for each frame:
+//
+//   VMAFD_ASSIGN_OR_RETURN(VideoReader reader, VideoReader::Open(path, stop));
+//   VMAFD_RETURN_IF_ERROR(reader.ReadHeader(std::nullopt));
+//   VMAFD_ASSIGN_OR_RETURN(std::optional<VideoReader::Frame> frame, reader.Next());
+//   if (frame) VMAFD_RETURN_IF_ERROR(reader.Read(*frame, buffer));
+//
+// Every error names the input. A frame that is cut short gives DataLoss. Once `stop` is requested,
+// a read that waits for a pipe gives Cancelled. Not thread-safe, except as seekable() says.
+class VideoReader {
+ public:
+  // A frame that Next() has found, and whose samples have yet to be read.
+  struct Frame {
+    int64_t index;
+    // Where its samples start in the file.
+    int64_t offset;
+    // Seconds from the first frame.
+    std::optional<double> time;
+  };
+
+  // Reads nothing yet, so that one process can feed several FIFOs. "-" is standard input.
+  static absl::StatusOr<VideoReader> Open(const std::string& path, std::stop_token stop,
+                                          bool allow_network = false);
+
+  // Knows Y4M and the common containers by their signatures. Anything else is raw video of the
+  // format `raw` if that is given, and else FFmpeg's to decode.
+  absl::Status ReadHeader(const std::optional<Format>& raw);
+
+  const std::string& name() const { return name_; }
+  const Format& format() const { return format_; }
+  const VideoTags& tags() const { return tags_; }
+  // The size of a regular file with a name, which could be opened again. Else 0.
+  int64_t file_bytes() const { return file_bytes_; }
+  // The first error that the decoder went on after, or empty.
+  std::string first_error() const { return decoder_ != nullptr ? decoder_->first_error() : ""; }
+  // Whether the frames lie uncompressed in a regular file. Read() and Map() may then be called in
+  // any order and from any threads. Otherwise exactly one Read() must follow each Next().
+  bool seekable() const { return size_.has_value(); }
+
+  // Finds the next frame. Gives nothing at the end of the input.
+  absl::StatusOr<std::optional<Frame>> Next();
+  // Fills `out` with the first bytes of the frame, and skips the rest.
+  absl::Status Read(const Frame& frame, std::span<uint8_t> out);
+  // Maps the first `bytes` of the frame, which saves the copy. Null if the input cannot be mapped,
+  // or if Read() would be faster.
+  std::shared_ptr<const uint8_t> Map(const Frame& frame, size_t bytes);
+  // Fails if the file has lost mapped bytes, so that scores of its frames may be wrong. Any thread
+  // may call this.
+  absl::Status CheckMapped() const;
+
+ private:
+  // Each takes the input's first bytes, which ReadHeader() has consumed.
+  absl::Status StartY4m(std::string line);
+  absl::Status StartRaw(const std::string& head, const Format& format);
+  absl::Status StartDecoder(const std::string& head);
+  // Both return fewer bytes than asked for only at the end of the input.
+  absl::StatusOr<size_t> ReadAt(int64_t offset, std::span<uint8_t> out) const;
+  absl::StatusOr<size_t> ReadNext(std::span<uint8_t> out);
+  absl::StatusOr<std::string> ReadText(size_t count);
+  // Reads on until `line` ends with a newline, or the input does.
+  absl::Status CompleteLine(std::string& line);
+  absl::Status CutShort(int64_t frame) const;
+
+  std::string path_;
+  std::string name_;
+  bool allow_network_ = false;
+  int64_t file_bytes_ = 0;
+  std::unique_ptr<FfmpegDecoder> decoder_;
+  // The input, or the decoder's frames. For a URL it is valid only once the decoder runs.
+  UniqueFd file_;
+  // Null unless the input is seekable.
+  std::unique_ptr<FileMapper> mapper_;
+  std::stop_token stop_;
+  std::optional<int64_t> size_;
+  int64_t offset_ = 0;
+  // What was read of a pipe to see whether more follows.
+  std::string unread_;
+  Format format_;
+  VideoTags tags_;
+  // A frame's bytes in the input, with any alpha plane.
+  int64_t stored_frame_bytes_ = 0;
+  int64_t next_index_ = 0;
+};
+
+}  // namespace vmafd

@@ -1,0 +1,22 @@
+// Parses the line that starts a Y4M file.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "base/format.h"
+#include "media/video_tags.h"
+
+namespace vmafd {
+
+struct Y4mHeader {
+  Format format;
+  // Whether each frame ends with an alpha plane, which is not scored.
+  bool alpha = false;
+  VideoTags tags = {VideoTags::kY4m};
+};
+
+// `tags` is the header's line after its signature.
+absl::StatusOr<Y4mHeader> ParseY4mHeader(std::string_view tags);
+
+}  // namespace vmafd
