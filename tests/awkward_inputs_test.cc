@@ -17,7 +17,7 @@ class AwkwardInputsTest : public ShellFixture {
     // `pair SUFFIX SIZE FORMAT` writes a sharp rSUFFIX and a blurred dSUFFIX. `tagged EDIT` scores
     // d.y4m with an edited header.
     preamble_ = R"(
-      one() { ff -f lavfi -i testsrc2=s=352x288:r=25 -frames:v 3 -strict -1 -vf "format=yuv444p,$4,scale=$2,format=$3" $1; }
+      one() { ff -f lavfi -i testsrc2=s=352x288:r=25 -frames:v 3 -strict -1 -vf "format=yuv444p,$4,scale=$2,format=$3,setparams=range=tv" $1; }
       pair() { one r$1 $2 $3 null && one d$1 $2 $3 gblur=sigma=1; }
       tagged() { sed "1$1" d.y4m >t.y4m; vmafc -r r.y4m -d t.y4m "${@:2}"; }
       shaped() { pair x.y4m $1 $2; vmafc -r rx.y4m -d dx.y4m "${@:3}"; }
@@ -25,20 +25,17 @@ class AwkwardInputsTest : public ShellFixture {
       export LC_ALL=C; )";
     Prepare("pair .y4m 352x288 yuv420p");
     base_ = Column(Log("vmafc -r r.y4m -d d.y4m"));
-    known_pictures_ = Sh("ffmpeg -version").out.starts_with("ffmpeg version 5.1");
   }
 
-  // The figures are libvmaf's scalar code's, for the pictures that FFmpeg 5.1 makes.
+  // The figures are libvmaf's scalar code's, for the pictures that the pinned FFmpeg makes.
   void ExpectScores(const Json& log, const std::vector<double>& expected,
                     double tolerance = 5e-5) const {
     const std::vector<double> scores = Column(log);
     ASSERT_GE(scores.size(), expected.size());
-    for (size_t i = 0; i < expected.size() && known_pictures_; ++i)
-      EXPECT_NEAR(scores[i], expected[i], tolerance);
+    for (size_t i = 0; i < expected.size(); ++i) EXPECT_NEAR(scores[i], expected[i], tolerance);
   }
 
   std::vector<double> base_;
-  bool known_pictures_ = false;
 };
 
 TEST_P(AwkwardInputsTest, HeadersAndFormatsGiveTheBaseScores) {

@@ -10,6 +10,13 @@ if [[ -z ${VMAFD_SHARED+set} && -d $root/../shared/golden ]]; then
   export VMAFD_SHARED
 fi
 
+# The only programs that a test may be skipped for, each with its Debian package. .ci/run installs
+# them. Every other program that a test runs comes from a pinned environment.
+declare -A system_programs=(
+  [chromium]=chromium [g++]=g++ [git]=git [nm]=binutils [pkg-config]=pkg-config
+  [prometheus]=prometheus [promtool]=prometheus [readelf]=binutils
+)
+
 # Prints the path of micromamba, fetching the pinned release if there is none.
 mamba() {
   command -v micromamba && return
@@ -37,6 +44,15 @@ prefix() {
       MAMBA_ROOT_PREFIX=$cache/mamba xargs "$exe" create -q -y -p "$dir" \
         --override-channels -c conda-forge <"$lock" >&2 && touch "$dir/.complete"
   ) 9>"$cache/lock" && echo "$dir"
+}
+
+# Puts the programs of the named environments ahead of the system's on the PATH.
+use_pinned() {
+  local name dir
+  for name; do
+    dir=$(prefix "$name") || return
+    PATH=$dir/bin:$PATH
+  done
 }
 
 # Prints the CUDA 13 toolkit to build with, or nothing: $VMAFD_CUDA ("none", "pinned" or a

@@ -26,6 +26,7 @@ def skip_unless(present, variable, why):
 
 
 def need(*programs):
+    """For the system_programs of tools/env.sh. `./dev test` puts all others on the PATH."""
     for program in programs:
         skip_unless(shutil.which(program), "VMAFD_REQUIRE_TOOLS", f"{program} is not installed")
 
@@ -123,7 +124,6 @@ def column(log, name="vmaf"):
 
 def make_identity(folder, name, names="IP:127.0.0.1,DNS:scorer.test"):
     """A certificate that is its own authority, and its key."""
-    need("openssl")
     cert, key = folder / f"{name}.pem", folder / f"{name}.key"
     request = "openssl req -config /dev/null -x509 -newkey rsa:2048 -nodes -days 2"
     run(

@@ -16,7 +16,6 @@ from support import (
     fetch,
     free_port,
     make_identity,
-    need,
     run,
     vmafc_log,
 )
@@ -52,7 +51,6 @@ MODES = {
 
 
 def helm(*command, values, **options):
-    need("helm")
     return run("helm", *command, CHART, "--values=-", input=json.dumps(values), **options)
 
 
@@ -84,7 +82,6 @@ def operator_kind(kind):
 
 @pytest.fixture
 def cluster(spawn, tmp_path, monkeypatch):
-    need("etcd", "kube-apiserver", "kubectl")
     store, peers, port = (
         f"http://127.0.0.1:{free_port()}",
         f"http://127.0.0.1:{free_port()}",

@@ -141,7 +141,6 @@ def test_it_exports_the_interface_alone_and_needs_only_libc():
 def test_the_calls_of_ffmpegs_filter_give_the_golden_scores(
     shared, start_daemon, tmp_path, by_daemon
 ):
-    need("ffmpeg")
     clips = [shared / f"clips/seeking_480p{suffix}.mp4" for suffix in ("", "_crf35")]
     for clip, name in zip(clips, ["r.yuv", "d.yuv"], strict=True):
         run("ffmpeg", "-nostdin", "-i", clip, "-fps_mode", "passthrough", tmp_path / name)

@@ -7,7 +7,7 @@ import sys
 import grpc
 import pytest
 
-from support import ROOT, Clip, column, need, run, vmafc_log
+from support import ROOT, Clip, column, run, vmafc_log
 
 
 def test_a_generated_client_with_stock_settings_scores_2160p(daemon, tmp_path, monkeypatch):
@@ -44,7 +44,6 @@ def test_a_generated_client_with_stock_settings_scores_2160p(daemon, tmp_path, m
 
 
 def test_grpcurl_lists_and_calls_the_service_as_the_docs_show(daemon):
-    need("grpcurl")
     assert (
         "vmafd.v1.ScoringService\n" in run("grpcurl", "-plaintext", daemon.address, "list").stdout
     )
