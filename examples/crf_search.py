@@ -1,4 +1,7 @@
-"""Finds the highest CRF at which x264 reaches a mean VMAF. The source is decoded once."""
+"""Finds the highest CRF at which x264 reaches a mean VMAF. The source is decoded once.
+
+It needs a daemon, and the programs ffmpeg, ffprobe and x264, which `./dev python` provides.
+"""
 
 import argparse
 import json
@@ -33,20 +36,13 @@ def search(
     format = vmafd.Format(stream["width"], stream["height"])
     subprocess.check_call([*FFMPEG, "-noautorotate", "-i", source, "-map", "0:v:0", *RAW, str(raw)])
     frames = np.memmap(raw, np.uint8, "r").reshape(-1, format.sample_count)
-    raw_input = [
-        "-s",
-        f"{format.width}x{format.height}",
-        "-r",
-        stream["r_frame_rate"],
-        "-i",
-        str(raw),
-    ]
+    x264 = ["x264", "--log-level", "error", "--no-progress", "--preset", preset]
+    x264 += ["--input-res", f"{format.width}x{format.height}", "--fps", stream["r_frame_rate"]]
 
     best, low, high = None, 1, 51
     while low <= high:
         crf = (low + high) // 2
-        x264 = ["-c:v", "libx264", "-preset", preset, "-crf", str(crf)]
-        subprocess.check_call([*FFMPEG, *raw_input, *x264, str(encode)])
+        subprocess.check_call([*x264, "--crf", str(crf), "--output", str(encode), str(raw)])
         with client.open(format, model_scores_only=True) as session:
             session.score(frames, decode(encode, format))
             vmaf = session.finish()[0].pooled["vmaf"].mean

@@ -58,5 +58,5 @@ tar -C "$work" --owner=0 --group=0 -czf "$dist/vmafd-$version-linux-x86_64.tar.g
 # From a copy, since setuptools leaves files where it builds.
 mkdir "$work/wheel"
 cp -r --parents pyproject.toml docs/python.md client/python "$work/wheel"
-./dev python -m pip wheel --quiet --no-deps --no-index --no-build-isolation --wheel-dir "$dist" "$work/wheel"
+"$(prefix python)/bin/python" -B -m pip wheel --quiet --no-deps --no-index --no-build-isolation --wheel-dir "$dist" "$work/wheel"
 ls "$dist/vmafd-$version"-*

@@ -1,11 +1,10 @@
+import os
 import re
-import sys
 
-from support import BIN, ROOT, Clip, column, need, run, vmafc_log
+from support import BIN, ROOT, Clip, column, run, vmafc_log
 
 
 def test_x264_live_has_the_scores_of_the_stream_that_it_writes(daemon, tmp_path):
-    need("ffmpeg")
     source = Clip(tmp_path, 320, 180, 150, 0)
     (tmp_path / "source.yuv").write_bytes(source.frames.tobytes())
     with (tmp_path / "source.yuv").open() as raw:
@@ -32,8 +31,9 @@ def test_x264_live_has_the_scores_of_the_stream_that_it_writes(daemon, tmp_path)
 
 
 def test_crf_search_finds_the_last_crf_that_reaches_the_target(shared, start_daemon):
-    need("ffmpeg")
-    search = [sys.executable, ROOT / "examples/crf_search.py", "--server", start_daemon().address]
+    # As in the README, from a shell that has none of the pinned programs.
+    python = ["env", f"PATH={os.defpath}", ROOT / "dev", "python"]
+    search = [*python, ROOT / "examples/crf_search.py", "--server", start_daemon().address]
     source = shared / "clips/src01_160x90_ref.y4m"
     out = run(*search, source, "--target=85").stdout
     probes = {int(crf): float(vmaf) for crf, vmaf in re.findall(r"CRF (\d+): VMAF ([\d.]+)", out)}
