@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from support import BIN, SHARED, TEST_MODEL, Clip, Daemon, skip_unless
+from support import BIN, ROOT, SHARED, TEST_MODEL, Clip, Daemon, run, skip_unless
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +71,27 @@ def daemon(made_up_model, start_daemon):
 def pair(tmp_path):
     """A reference and a distorted clip of 160x90, longer than any window."""
     return [Clip(tmp_path, 160, 90, 100, distortion) for distortion in (0, 2)]
+
+
+@pytest.fixture(scope="session")
+def dist(tmp_path_factory):
+    """The folder of the archive and the wheel, which are made once for all tests."""
+    folder = tmp_path_factory.mktemp("dist")
+    run(ROOT / "dev", "package", "--quick", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def prefix(dist, tmp_path_factory):
+    """The folder into which the archive is unpacked."""
+    folder = tmp_path_factory.mktemp("unpacked")
+    run("tar", "xzf", next(dist.glob("*.tar.gz")), "-C", folder, "--strip-components=1")
+    return folder
+
+
+@pytest.fixture
+def address(prefix, made_up_model, start_daemon):
+    """Where the archive's daemon listens."""
+    return start_daemon(
+        f"--model_dir={made_up_model.parent}", program=prefix / "bin/vmafd", env={}
+    ).address

@@ -48,26 +48,6 @@ int main(int, char** argv) {
 """
 
 
-@pytest.fixture(scope="module")
-def dist(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run(ROOT / "dev", "package", "--quick", folder)
-    run(
-        "tar",
-        "xzf",
-        next(folder.glob("*.tar.gz")),
-        "-C",
-        tmp_path_factory.mktemp("unpacked", numbered=False),
-        "--strip-components=1",
-    )
-    return folder
-
-
-@pytest.fixture
-def prefix(dist):
-    return dist.parent / "unpacked"
-
-
 @pytest.fixture
 def bare(made_up_model):
     return [*BARE, f"VMAFD_MODEL_DIR={made_up_model.parent}"]
@@ -80,13 +60,6 @@ def mean(made_up_model, pair, tmp_path, monkeypatch):
     for clip, name in zip(pair, ["r.yuv", "d.yuv"], strict=True):
         clip.frames.tofile(name)
     return vmafc_log(pair[0].path, pair[1].path)["pooled_metrics"]["vmaf"]["mean"]
-
-
-@pytest.fixture
-def address(prefix, made_up_model, start_daemon):
-    return start_daemon(
-        f"--model_dir={made_up_model.parent}", program=prefix / "bin/vmafd", env={}
-    ).address
 
 
 def test_everything_loads_from_the_archive_or_from_libc(prefix):
