@@ -1,6 +1,7 @@
 #include "base/format.h"
 
 #include <array>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/status.h"
@@ -18,6 +19,18 @@ absl::Status Validate(const Format& format) {
   }
   if (format.depth != 8 && format.depth != 10 && format.depth != 12 && format.depth != 16) {
     return Invalid("the bit depth ", format.depth, " is not supported: use 8, 10, 12 or 16");
+  }
+  const Colour& colour = format.colour;
+  for (const auto& [name, code] : {std::pair{"matrix", colour.matrix},
+                                   {"transfer", colour.transfer},
+                                   {"primaries", colour.primaries}}) {
+    if (code < 0 || code > 255)
+      return Invalid("the colour ", name, " must be a code of H.273 from 0 to 255, not ", code);
+  }
+  const auto [numerator, denominator] = format.frame_rate;
+  if (format.frame_rate != FrameRate() && (numerator < 1 || denominator < 1)) {
+    return Invalid("the frame rate ", numerator, "/", denominator,
+                   " is impossible: both numbers must be positive, or both 0 for unspecified");
   }
   return absl::OkStatus();
 }

@@ -1,4 +1,4 @@
-// The size, sampling and byte layout of pictures.
+// The size, sampling, byte layout, colour and rate of pictures.
 #pragma once
 
 #include <cstddef>
@@ -32,6 +32,33 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+// Whether samples span all codes of their depth, or the studio range (16 to 235 for 8-bit luma).
+enum class ColourRange : uint8_t { kUnspecified, kLimited, kFull };
+
+// What a picture's samples mean. The three numbers are code points of ITU-T H.273, as bitstreams
+// and FFmpeg have them. Tags never cause a conversion, and libvmaf's metrics do not read them.
+struct Colour {
+  static constexpr int kUnspecified = 2;
+
+  // For example 1 for BT.709, and 9 for BT.2020.
+  int matrix = kUnspecified;
+  ColourRange range = ColourRange::kUnspecified;
+  // For example 1 for BT.709, 16 for PQ, and 18 for HLG.
+  int transfer = kUnspecified;
+  // For example 1 for BT.709, and 9 for BT.2020.
+  int primaries = kUnspecified;
+
+  bool operator==(const Colour&) const = default;
+};
+
+// Frames a second, as a fraction such as 30000/1001. It is 0/0 if unspecified.
+struct FrameRate {
+  int numerator = 0;
+  int denominator = 0;
+
+  bool operator==(const FrameRate&) const = default;
+};
+
 // A frame's bytes are its planes back to back, and a plane's are its rows, without padding.
 // Subsampled sides round up.
 struct Format {
@@ -39,6 +66,8 @@ struct Format {
   int depth = 8;
   Chroma chroma = Chroma::k420;
   Layout layout = Layout::kPlanar;
+  Colour colour = {};
+  FrameRate frame_rate = {};
 
   bool operator==(const Format&) const = default;
 
@@ -65,7 +94,8 @@ struct Format {
   }
 };
 
-// Refuses sizes and depths outside the limits. The methods of Format assume that this passed.
+// Refuses sizes, depths, tags and rates outside the limits. The methods of Format assume that this
+// passed.
 absl::Status Validate(const Format& format);
 
 // "1920x1080".

@@ -43,7 +43,8 @@ class ABSL_SCOPED_LOCKABLE MutexUnlock {
     mutex_.unlock();
   }
   MutexUnlock(const MutexUnlock&) = delete;
-  ~MutexUnlock() ABSL_EXCLUSIVE_LOCK_FUNCTION() { mutex_.lock(); }
+  // To clang, "unlock" on a scoped object means the end of its scope, which here locks again.
+  ~MutexUnlock() ABSL_UNLOCK_FUNCTION() { mutex_.lock(); }
 
  private:
   Mutex& mutex_;

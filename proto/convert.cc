@@ -10,8 +10,8 @@ namespace {
 template <typename Message>
 using Repeated = google::protobuf::RepeatedPtrField<Message>;
 
-// Apart from Backend, each enum on the wire lists the plain one's values after its UNSPECIFIED,
-// which stands for the first.
+// Apart from Backend and ColourRange, each enum on the wire lists the plain one's values after its
+// UNSPECIFIED, which stands for the first.
 template <typename Wire, typename Plain>
 Wire ToWire(Plain value) {
   return static_cast<Wire>(static_cast<int>(value) + 1);
@@ -29,6 +29,25 @@ absl::StatusOr<Plain> ToPlain(Wire value, int skipped = 1) {
 static_assert(v1::BACKEND_CUDA == static_cast<int>(Backend::kCuda));
 static_assert(v1::CHROMA_MONOCHROME == static_cast<int>(Chroma::kMono) + 1);
 static_assert(v1::PLANES_ALL == static_cast<int>(Planes::kAll) + 1);
+static_assert(v1::COLOUR_RANGE_FULL == static_cast<int>(ColourRange::kFull));
+
+v1::Colour ToProto(const Colour& colour) {
+  v1::Colour out;
+  out.set_matrix(colour.matrix);
+  out.set_range(static_cast<v1::ColourRange>(colour.range));
+  out.set_transfer(colour.transfer);
+  out.set_primaries(colour.primaries);
+  return out;
+}
+
+absl::StatusOr<Colour> FromProto(const v1::Colour& colour) {
+  Colour out;
+  if (colour.has_matrix()) out.matrix = colour.matrix();
+  VMAFD_ASSIGN_OR_RETURN(out.range, ToPlain<ColourRange>(colour.range(), 0));
+  if (colour.has_transfer()) out.transfer = colour.transfer();
+  if (colour.has_primaries()) out.primaries = colour.primaries();
+  return out;
+}
 
 v1::Format ToProto(const Format& format) {
   v1::Format out;
@@ -37,6 +56,11 @@ v1::Format ToProto(const Format& format) {
   out.set_bit_depth(format.depth);
   out.set_chroma(ToWire<v1::Chroma>(format.chroma));
   out.set_layout(ToWire<v1::Layout>(format.layout));
+  if (format.colour != Colour()) *out.mutable_colour() = ToProto(format.colour);
+  if (format.frame_rate != FrameRate()) {
+    out.mutable_frame_rate()->set_numerator(format.frame_rate.numerator);
+    out.mutable_frame_rate()->set_denominator(format.frame_rate.denominator);
+  }
   return out;
 }
 
@@ -44,6 +68,8 @@ absl::StatusOr<Format> FromProto(const v1::Format& format) {
   Format out{{format.width(), format.height()}, format.bit_depth() == 0 ? 8 : format.bit_depth()};
   VMAFD_ASSIGN_OR_RETURN(out.chroma, ToPlain<Chroma>(format.chroma()));
   VMAFD_ASSIGN_OR_RETURN(out.layout, ToPlain<Layout>(format.layout()));
+  VMAFD_ASSIGN_OR_RETURN(out.colour, FromProto(format.colour()));
+  out.frame_rate = {format.frame_rate().numerator(), format.frame_rate().denominator()};
   return out;
 }
 

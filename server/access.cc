@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 
+#include <utility>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -35,6 +37,17 @@ bool Matches(std::string_view given, std::string_view token) {
   for (size_t i = 0; i < given.size(); ++i)
     difference |= static_cast<unsigned char>(given[i] ^ token[i % token.size()]);
   return difference == 0;
+}
+
+// Empty if the client has shown no certificate.
+std::string NameCertificate(const grpc::CallbackServerContext& context) {
+  std::string name;
+  if (const auto authenticated = context.auth_context()) {
+    for (const grpc::string_ref& identity : authenticated->GetPeerIdentity())
+      absl::StrAppend(&name, name.empty() ? "certificate " : ",",
+                      std::string_view(identity.data(), identity.size()));
+  }
+  return name;
 }
 
 }  // namespace
@@ -74,15 +87,19 @@ absl::Status TokenList::Reload() {
   if (path_.empty()) return absl::OkStatus();
   const absl::StatusOr<std::string> text = ReadFile(path_, kLargestFile);
   VMAFD_RETURN_IF_ERROR(Within("--token_file", text.status()));
-  const std::lock_guard lock(mutex_);
-  tokens_.clear();
-  for (const std::string_view line : absl::StrSplit(*text, '\n', absl::SkipWhitespace()))
-    tokens_.emplace_back(absl::StripAsciiWhitespace(line));
+  const MutexLock lock(mutex_);
+  const std::map<std::string, int64_t> before = std::exchange(tokens_, {});
+  for (const std::string_view line : absl::StrSplit(*text, '\n', absl::SkipWhitespace())) {
+    const std::string token(absl::StripAsciiWhitespace(line));
+    const auto known = before.find(token);
+    tokens_.emplace(token, known != before.end() ? known->second : ++last_number_);
+  }
   return tokens_.empty() ? Invalid("--token_file: ", path_, " holds no token") : absl::OkStatus();
 }
 
-absl::Status TokenList::Check(const grpc::CallbackServerContext& context) const {
-  if (path_.empty()) return absl::OkStatus();
+absl::StatusOr<std::string> TokenList::Authenticate(
+    const grpc::CallbackServerContext& context) const {
+  if (path_.empty()) return NameCertificate(context);
   constexpr std::string_view kScheme = "Bearer ";
   const auto header = context.client_metadata().find(kAuthorizationHeader);
   const std::string_view given =
@@ -91,11 +108,13 @@ absl::Status TokenList::Check(const grpc::CallbackServerContext& context) const 
           : std::string_view(header->second.data(), header->second.size());
   if (!absl::StartsWithIgnoreCase(given, kScheme))
     return absl::UnauthenticatedError("this daemon needs a bearer token");
-  bool known = false;
-  const std::lock_guard lock(mutex_);
-  for (const std::string& token : tokens_) known |= Matches(given.substr(kScheme.size()), token);
-  return known ? absl::OkStatus()
-               : absl::UnauthenticatedError("the bearer token is not one of this daemon's");
+  int64_t matched = 0;
+  const MutexLock lock(mutex_);
+  for (const auto& [token, number] : tokens_)
+    matched += number * Matches(given.substr(kScheme.size()), token);
+  if (matched == 0)
+    return absl::UnauthenticatedError("the bearer token is not one of this daemon's");
+  return absl::StrCat("token ", matched);
 }
 
 }  // namespace vmafd

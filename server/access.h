@@ -2,12 +2,13 @@
 // rotate.
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/mutex.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_context.h"
 
@@ -36,12 +37,17 @@ class TokenList {
   // If the file cannot be read, the tokens stay as they were. If it has none, that is an error too,
   // and no token is accepted.
   absl::Status Reload();
-  absl::Status Check(const grpc::CallbackServerContext& context) const;
+  // Fails unless the call may go on. Returns its principal: a name for its token if tokens are
+  // needed, or else for its certificate, or else the empty name that all clients share. A name
+  // gives no token away, and lasts as long as its token stays in the file.
+  absl::StatusOr<std::string> Authenticate(const grpc::CallbackServerContext& context) const;
 
  private:
   const std::string path_;
-  mutable std::mutex mutex_;
-  std::vector<std::string> tokens_;
+  mutable Mutex mutex_;
+  // Each with the number in its name.
+  std::map<std::string, int64_t> tokens_ ABSL_GUARDED_BY(mutex_);
+  int64_t last_number_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace vmafd

@@ -10,7 +10,7 @@ Calls::Calls(int max_sessions, int max_connections)
     : max_calls_(2 * max_sessions + 64), max_connections_(max_connections) {}
 
 absl::Status Calls::Add(const std::shared_ptr<Call>& call, const std::string& peer) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (closed_) return absl::UnavailableError("the daemon is stopping");
   if (count_ == max_calls_)
     return NoRoomNow(
@@ -23,29 +23,31 @@ absl::Status Calls::Add(const std::shared_ptr<Call>& call, const std::string& pe
 }
 
 void Calls::Remove(Call* call, const std::string& peer) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = by_peer_.find(peer);
   if (found == by_peer_.end()) return;
   count_ -= std::erase_if(found->second, [call](const auto& known) { return known.get() == call; });
   if (found->second.empty()) by_peer_.erase(found);
-  removed_.notify_all();
+  removed_.NotifyAll();
 }
 
 std::vector<std::shared_ptr<Call>> Calls::All() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::shared_ptr<Call>> all;
   for (const auto& [peer, calls] : by_peer_) all.insert(all.end(), calls.begin(), calls.end());
   return all;
 }
 
 void Calls::Close() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   closed_ = true;
 }
 
 void Calls::AwaitNone(std::chrono::milliseconds longest) {
-  std::unique_lock lock(mutex_);
-  removed_.wait_for(lock, longest, [this] { return count_ == 0; });
+  const auto deadline = std::chrono::steady_clock::now() + longest;
+  const MutexLock lock(mutex_);
+  while (count_ > 0 && removed_.WaitUntil(mutex_, deadline)) {
+  }
 }
 
 }  // namespace vmafd

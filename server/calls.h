@@ -2,14 +2,13 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/mutex.h"
 
 namespace vmafd {
 
@@ -34,6 +33,8 @@ class Calls {
  public:
   Calls(int max_sessions, int max_connections);
 
+  size_t max_calls() const { return max_calls_; }
+
   // Fails past a limit, and after Close. `peer` names the call's connection.
   absl::Status Add(const std::shared_ptr<Call>& call, const std::string& peer);
   void Remove(Call* call, const std::string& peer);
@@ -45,12 +46,11 @@ class Calls {
  private:
   const size_t max_calls_;
   const size_t max_connections_;
-  // Guards all below.
-  mutable std::mutex mutex_;
-  std::condition_variable removed_;
-  std::map<std::string, std::vector<std::shared_ptr<Call>>> by_peer_;
-  size_t count_ = 0;
-  bool closed_ = false;
+  mutable Mutex mutex_;
+  CondVar removed_;
+  std::map<std::string, std::vector<std::shared_ptr<Call>>> by_peer_ ABSL_GUARDED_BY(mutex_);
+  size_t count_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace vmafd

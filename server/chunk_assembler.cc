@@ -51,7 +51,7 @@ absl::StatusOr<bool> ChunkAssembler::Add(int input, int64_t frame, int64_t offse
   Partial& partial = slots_[input][frame % acceptance.window];
   if (partial.frame != frame) partial = {frame};
   VMAFD_RETURN_IF_ERROR(within(Cover(partial, offset, end)));
-  uint8_t* out = session_.slot(frame) + terms.slot_offset + offset;
+  uint8_t* out = session_.source(input).place(frame) + offset;
   size_t left = end - offset;
   for (const absl::string_view piece : data.Chunks()) {
     const size_t count = std::min(piece.size(), left);

@@ -1,9 +1,12 @@
 #include "server/daemon.h"
 
+#include <atomic>
 #include <thread>
+#include <vector>
 
 #include "absl/strings/escaping.h"
 #include "base/limits.h"
+#include "base/mutex.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -67,7 +70,8 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
                                    grpc::InsecureServerCredentials(), nullptr));
       spdlog::info("health on {}", health);
     }
-    warden_ = std::jthread([this](const std::stop_token& stop) { Patrol(stop); });
+    timeout_thread_ =
+        std::jthread([this](const std::stop_token& stop) { EnforceTimeoutsAndReloadTokens(stop); });
     spdlog::info("listening on {}", address);
     return absl::OkStatus();
   }
@@ -78,7 +82,7 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     spdlog::info("stopping");
     calls_.AwaitNone(drain_time);
     for (const auto& call : calls_.All())
-      call->Fail(absl::UnavailableError("the daemon is stopping"));
+      call->Fail(lost_ ? loss_ : absl::UnavailableError("the daemon is stopping"));
     calls_.AwaitNone(kFarewellTime);
     // Lets a probe see what has happened.
     if (lost_)
@@ -86,7 +90,8 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
           std::min<std::chrono::milliseconds>(options_.drain_time, std::chrono::seconds(1)));
     // Closing the servers would wait for calls that are stuck in the driver.
     if (lost_) return;
-    for (const auto& server : servers_) server->Shutdown(std::chrono::system_clock::now() + kTick);
+    for (grpc::Server* server : Servers())
+      server->Shutdown(std::chrono::system_clock::now() + kTick);
   }
 
  private:
@@ -105,6 +110,7 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
       if (lender_ != nullptr) lender_->Reclaim();
     };
     metrics_ = std::make_shared<Metrics>(*device, engine, [this](const absl::Status& cause) {
+      loss_ = cause;
       lost_ = true;
       SetHealth(/*ready=*/false, /*alive=*/false);
       options_.on_device_lost(cause);
@@ -172,7 +178,7 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
           absl::StrCat(flag, ": cannot listen on ", address,
                        ": the port is taken, or the host is not this machine"));
     }
-    const std::lock_guard lock(servers_mutex_);
+    const MutexLock lock(servers_mutex_);
     Report(*servers_.emplace_back(std::move(server)), !lost_, !lost_);
     return absl::StrCat(host, port);
   }
@@ -184,12 +190,20 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     health.SetServingStatus(kLiveness, alive);
   }
 
+  std::vector<grpc::Server*> Servers() {
+    const MutexLock lock(servers_mutex_);
+    std::vector<grpc::Server*> servers;
+    servers.reserve(servers_.size());
+    for (const auto& server : servers_) servers.push_back(server.get());
+    return servers;
+  }
+
   void SetHealth(bool ready, bool alive) {
-    const std::lock_guard lock(servers_mutex_);
+    const MutexLock lock(servers_mutex_);
     for (const auto& server : servers_) Report(*server, ready, alive);
   }
 
-  void Patrol(const std::stop_token& stop) {
+  void EnforceTimeoutsAndReloadTokens(const std::stop_token& stop) {
     absl::Status tokens;
     for (int64_t tick = 1; !stop.stop_requested(); ++tick) {
       std::this_thread::sleep_for(kTick);
@@ -204,14 +218,14 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
       grpc::CallbackServerContext* context) override {
     return StartScoreReactor(
         {*engine_, *metrics_, calls_, lender_.get(), slow_tasks_, quick_tasks_}, *context,
-        tokens_.Check(*context));
+        tokens_.Authenticate(*context));
   }
 
   grpc::ServerUnaryReactor* GetCapabilities(grpc::CallbackServerContext* context,
                                             const v1::GetCapabilitiesRequest*,
                                             v1::GetCapabilitiesResponse* response) override {
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-    if (const absl::Status verdict = tokens_.Check(*context); !verdict.ok()) {
+    if (const absl::Status verdict = tokens_.Authenticate(*context).status(); !verdict.ok()) {
       metrics_->OnSessionClosed(/*opened=*/false, verdict);
       reactor->Finish(ToProto(verdict));
       return reactor;
@@ -237,19 +251,20 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
   // Each uses only those above it.
   const DaemonOptions options_;
   TokenList tokens_;
+  // Why the device is lost. It is written once, before `lost_` is set.
+  absl::Status loss_;
   std::atomic<bool> lost_ = false;
   std::string socket_;
   std::shared_ptr<Metrics> metrics_;
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<RegionLender> lender_;
   Calls calls_;
-  TaskPool slow_tasks_{4};
+  TaskPool slow_tasks_{calls_.max_calls()};
   TaskPool quick_tasks_{4};
   std::unique_ptr<prometheus::Exposer> exposer_;
-  // Guards the list while it grows.
-  std::mutex servers_mutex_;
-  std::vector<std::unique_ptr<grpc::Server>> servers_;
-  std::jthread warden_;
+  Mutex servers_mutex_;
+  std::vector<std::unique_ptr<grpc::Server>> servers_ ABSL_GUARDED_BY(servers_mutex_);
+  std::jthread timeout_thread_;
 };
 
 }  // namespace

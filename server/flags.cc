@@ -40,7 +40,8 @@ ABSL_FLAG(int32_t, max_sessions, 128, "The most sessions at a time.");
 ABSL_FLAG(int32_t, max_connections, 256,
           "The most connections with a session at a time. Twice as many may be open.");
 ABSL_FLAG(double, max_live_load, 0.8,
-          "The share of the device, its link and the network that live sessions may need.");
+          "The share of the device, its link, the network and the models' threads that live "
+          "sessions may need.");
 ABSL_FLAG(double, network_gbps, 25,
           "What the network carries, in Gbit/s, for the load of live sessions.");
 ABSL_FLAG(uint32_t, pinned_budget_mib, 8192,
@@ -60,7 +61,8 @@ ABSL_FLAG(double, idle_seconds, 120, "How long a client may take to complete a f
 ABSL_FLAG(double, keepalive_seconds, 30,
           "Ping a silent client this often, and wait as long for its answer.");
 ABSL_FLAG(std::optional<double>, hang_seconds, std::nullopt,
-          "The device has hung if a batch takes this long. The default is 30, and 600 on the CPU.");
+          "The device has hung if it has work and makes no progress for this long. The default is "
+          "30, and 600 on the CPU.");
 ABSL_FLAG(double, drain_seconds, 20, "How long sessions may go on after SIGTERM or SIGINT.");
 
 namespace vmafd {

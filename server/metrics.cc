@@ -86,8 +86,8 @@ Metrics::Metrics(const Device& device, const EngineOptions& options,
   sessions_ = &gauges("sessions_active", "Sessions accepted and not yet closed.")->Add({});
   gauges("sessions_limit", "The most sessions at a time.")->Add({}).Set(options.limits.sessions);
   live_load_ = &gauges("live_load_ratio",
-                       "The estimated share of device, link or network, whichever is greatest, "
-                       "that live sessions need.")
+                       "The estimated share that live sessions need of the device, its link, the "
+                       "network or the models' threads, whichever is greatest.")
                     ->Add({});
   gauges("live_load_limit_ratio", "The most that live sessions may need.")
       ->Add({})

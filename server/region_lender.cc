@@ -51,43 +51,57 @@ RegionLender::~RegionLender() {
 }
 
 void RegionLender::Serve() {
-  // Only this thread changes the list, so it may read it without the mutex.
   while (true) {
+    // A link that has ended goes with this copy, since unpinning must wait until the mutex is free.
+    std::vector<std::shared_ptr<Link>> links;
+    {
+      const MutexLock lock(mutex_);
+      links.assign(links_.begin(), links_.end());
+    }
     std::vector<pollfd> watched = {{stop_.get(), POLLIN}, {listener_.get(), POLLIN}};
-    for (const auto& link : links_) watched.push_back({link->socket.get(), POLLIN});
+    for (const auto& link : links) watched.push_back({link->socket.get(), POLLIN});
     if (poll(watched.data(), watched.size(), -1) < 0) continue;
     if (watched[0].revents != 0) return;
-    // Clients never write, so any event ends a link. Unpinning must wait until the mutex is free.
-    std::list<std::shared_ptr<Link>> closed;
-    auto link = links_.begin();
-    for (size_t i = 2; i < watched.size(); ++i) {
-      const auto current = link++;
-      if (watched[i].revents == 0) continue;
-      const std::lock_guard lock(mutex_);
-      closed.splice(closed.end(), links_, current);
+    for (size_t i = 0; i < links.size(); ++i) {
+      // Clients never write, so any event ends a link.
+      if (watched[2 + i].revents == 0) continue;
+      const MutexLock lock(mutex_);
+      links_.remove(links[i]);
     }
-    if (watched[1].revents == 0) continue;
-    const auto added =
-        std::make_shared<Link>(UniqueFd(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
-    // Out of descriptors, the listener stays readable.
-    if (!added->socket.valid()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    if (!added->socket.valid() || links_.size() >= kMostLinks) continue;
-    {
-      const std::lock_guard lock(mutex_);
-      links_.push_back(added);
-    }
-    Issue(*added, {}).IgnoreError();
+    if (watched[1].revents != 0) AcceptLink();
   }
+}
+
+void RegionLender::AcceptLink() {
+  const auto link =
+      std::make_shared<Link>(UniqueFd(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+  // Out of descriptors, the listener stays readable.
+  if (!link->socket.valid()) return std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  {
+    const MutexLock lock(mutex_);
+    if (links_.size() >= kMostLinks) return;
+    links_.push_back(link);
+  }
+  Issue(*link, {}).IgnoreError();
+}
+
+std::shared_ptr<RegionLender::Link> RegionLender::Find(std::string_view token) const {
+  const auto found = std::ranges::find(
+      links_, token, [](const auto& known) { return std::string_view(known->token); });
+  return token.empty() || found == links_.end() ? nullptr : *found;
+}
+
+bool RegionLender::Knows(std::string_view token) {
+  const MutexLock lock(mutex_);
+  return Find(token) != nullptr;
 }
 
 RegionLender::Loan RegionLender::Lend(std::string_view token, size_t bytes) {
   std::shared_ptr<Link> link;
   {
-    const std::lock_guard lock(mutex_);
-    const auto found = std::ranges::find(
-        links_, token, [](const auto& known) { return std::string_view(known->token); });
-    if (token.empty() || found == links_.end()) return {};
-    link = *found;
+    const MutexLock lock(mutex_);
+    link = Find(token);
+    if (link == nullptr) return {};
     link->token.clear();
   }
   Region& region = link->region;
@@ -109,7 +123,7 @@ RegionLender::Loan RegionLender::Lend(std::string_view token, size_t bytes) {
 void RegionLender::Reclaim() {
   // Declared first, since unpinning must wait until the mutex is free.
   std::vector<Region> idle;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& link : links_) {
     if (!link->token.empty() && link->region.in_use.expired())
       idle.push_back(std::exchange(link->region, {}));
@@ -119,7 +133,7 @@ void RegionLender::Reclaim() {
 absl::Status RegionLender::Issue(Link& link, const Region& region) {
   const LinkMessage message{
       .token = RandomToken(), .region = region.id, .bytes = static_cast<int64_t>(region.bytes)};
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   link.token.assign(message.token.begin(), message.token.end());
   return SendLinkMessage(link.socket.get(), message, region.file.get());
 }
@@ -127,7 +141,7 @@ absl::Status RegionLender::Issue(Link& link, const Region& region) {
 absl::StatusOr<RegionLender::Region> RegionLender::MakeRegion(size_t bytes) {
   Region region{.bytes = Aligned(bytes, 4096)};
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const Clock::time_point now = Clock::now();
     const Clock::time_point spent = std::max(allowance_spent_until_, now) + kTimePerRegion;
     if (spent > now + kRegionBurst * kTimePerRegion)
@@ -149,7 +163,11 @@ absl::StatusOr<RegionLender::Region> RegionLender::MakeRegion(size_t bytes) {
       return absl::ErrnoToStatus(errno, "making a region");
     }
     VMAFD_ASSIGN_OR_RETURN(const Buffer mapped, MapRegion(region.file.get(), region.bytes));
-    return Buffer(mapped.get(), [mapped, charge](uint8_t*) {});
+    // Unmapping alone would leave the pages in memory, outside every budget, for as long as the
+    // client keeps its own mapping.
+    return Buffer(mapped.get(), [mapped, charge, size = region.bytes](uint8_t* data) {
+      madvise(data, size, MADV_REMOVE);
+    });
   };
   VMAFD_ASSIGN_OR_RETURN(region.ring, engine_.Adopt(region.bytes, make));
   return region;

@@ -1,16 +1,17 @@
 // Lends rings of shared memory to clients on this host.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <thread>
 
 #include "absl/status/statusor.h"
+#include "base/mutex.h"
 #include "base/unique_fd.h"
 #include "engine/engine.h"
 #include "proto/shared_memory.h"
@@ -34,10 +35,12 @@ class RegionLender {
                                                              size_t budget, Engine& engine);
   ~RegionLender();
 
+  // Whether a link has this token, and has not spent it.
+  bool Knows(std::string_view token);
   // Spends the token, and sends the region and a new token down its link. Making a region takes
   // tens of milliseconds. The client can always fall back on chunks, so failures are only logged.
   Loan Lend(std::string_view token, size_t bytes);
-  // Takes back the regions that no session uses.
+  // Takes back the regions that no session uses. Their memory is freed even if a client maps them.
   void Reclaim();
 
  private:
@@ -59,6 +62,9 @@ class RegionLender {
   RegionLender(std::string address, UniqueFd listener, size_t budget, Engine& engine);
 
   void Serve();
+  void AcceptLink();
+  // Null if no link has the token.
+  std::shared_ptr<Link> Find(std::string_view token) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Tells the link of `region`, which may be empty, and of its next token.
   absl::Status Issue(Link& link, const Region& region);
   absl::StatusOr<Region> MakeRegion(size_t bytes);
@@ -69,11 +75,11 @@ class RegionLender {
   const size_t budget_;
   Engine& engine_;
   const std::shared_ptr<std::atomic<size_t>> bytes_lent_ = std::make_shared<std::atomic<size_t>>();
-  // Guards the list, each link's token, and the two below.
-  std::mutex mutex_;
-  std::list<std::shared_ptr<Link>> links_;
-  int64_t last_region_ = 0;
-  Clock::time_point allowance_spent_until_;
+  // It also guards each link's token.
+  Mutex mutex_;
+  std::list<std::shared_ptr<Link>> links_ ABSL_GUARDED_BY(mutex_);
+  int64_t last_region_ ABSL_GUARDED_BY(mutex_) = 0;
+  Clock::time_point allowance_spent_until_ ABSL_GUARDED_BY(mutex_);
   std::jthread thread_;
 };
 

@@ -6,31 +6,63 @@
 
 #include "server/score_reactor.h"
 
-#include <deque>
+#include <algorithm>
+#include <chrono>
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <string>
 
 #include "absl/strings/str_join.h"
+#include "base/mutex.h"
 #include "base/status.h"
 #include "engine/scores/retry.h"
 #include "proto/convert.h"
 #include "proto/transport.h"
 #include "server/intake.h"
+#include "server/outbox.h"
 #include "spdlog/spdlog.h"
 
 namespace vmafd {
 namespace {
 
-// Bounds both a message of scores and, roughly, those that wait to be written.
-constexpr size_t kScoreBytesLimit = 1 << 20;
+// A call goes through these in order. One that never gets a session skips to kFlushing.
+enum class Phase : uint8_t {
+  // Until the opening has been read.
+  kAwaitingOpening,
+  // A task is opening the session. A failure meanwhile is kept until that task has ended.
+  kOpening,
+  // Until the engine has given the outcome, and no request is being applied.
+  kScoring,
+  // A task is giving back the session's memory.
+  kReleasing,
+  // Until the last response has been written.
+  kFlushing,
+  // gRPC has the status.
+  kFinished,
+  // gRPC has let go of the call, and of its context.
+  kGone,
+};
 
-size_t RoughBytes(const FrameScores& scores) {
-  return 32 + 10 * (scores.values.size() + scores.terms.size());
-}
+// The way of each request: kWanted -> kUnderWay -> kApplying, and from there to any of the others.
+enum class Reading : uint8_t {
+  // The next request will be read as soon as the outbox has room.
+  kWanted,
+  kUnderWay,
+  // A thread that does not hold the mutex is using the request and the intake.
+  kApplying,
+  // The request is a chunk, which will be applied again once its frame is inside the window.
+  kAwaitingSlot,
+  kOver,
+};
+
+enum class Writing : uint8_t { kIdle, kUnderWay, kClientGone };
 
 std::string Describe(const absl::Status& status) {
   return absl::StrCat(absl::StatusCodeToString(status.code()), ": ", status.message());
+}
+
+absl::Status TimedOut(std::string_view what, std::chrono::milliseconds limit) {
+  return absl::DeadlineExceededError(absl::StrCat(what, " ", limit.count() / 1e3, " s"));
 }
 
 class ScoreReactor final
@@ -38,59 +70,63 @@ class ScoreReactor final
       public SessionSink,
       public Call {
  public:
-  ScoreReactor(const StreamServices& services, grpc::CallbackServerContext& context)
-      : services_(services), context_(context), peer_(context.peer()) {}
+  ScoreReactor(const StreamServices& services, grpc::CallbackServerContext& context,
+               std::string principal)
+      : services_(services),
+        context_(context),
+        peer_(context.peer()),
+        principal_(std::move(principal)) {}
 
   void Start(const std::shared_ptr<ScoreReactor>& self, absl::Status verdict) {
+    const MutexLock lock(mutex_);
     self_ = self;
     if (verdict.ok()) verdict = services_.calls.Add(self, peer_);
-    if (!verdict.ok()) return Fail(verdict);
-    const std::lock_guard lock(mutex_);
-    wants_request_ = true;
-    Advance();
+    verdict.ok() ? Advance() : FailLocked(verdict);
   }
 
   void Enforce(const Timeouts& timeouts) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
+    if (phase_ == Phase::kGone) return;
     const Clock::time_point now = Clock::now();
-    if (self_ == nullptr || opening_) return;
-    const auto seconds = [](std::chrono::milliseconds time) {
-      return absl::StrCat(time.count() / 1e3, " s");
-    };
-    if ((writing_ || finished_) && now - write_started_ > timeouts.idle) {
-      FailLocked(
-          absl::DeadlineExceededError("the client has read nothing for " + seconds(timeouts.idle)));
+    const bool client_must_read = writing_ == Writing::kUnderWay || phase_ == Phase::kFinished;
+    if (client_must_read && now - write_started_ > timeouts.idle) {
+      FailLocked(TimedOut("the client has read nothing for", timeouts.idle));
       // No status can pass a message that is stuck.
       context_.TryCancel();
-    } else if (session_id_ == 0) {
-      if (now - progress_ > timeouts.opening)
-        FailLocked(
-            absl::DeadlineExceededError("no opening has come in " + seconds(timeouts.opening)));
-    } else if (open_ == nullptr || open_->session().busy() ||
-               unwritten_bytes_ >= kScoreBytesLimit) {
-      progress_ = now;
-    } else if (now - progress_ > timeouts.idle) {
-      FailLocked(absl::DeadlineExceededError("the client has completed no frame for " +
-                                             seconds(timeouts.idle)));
+    } else if (phase_ == Phase::kAwaitingOpening) {
+      if (now - client_awaited_since_ > timeouts.opening)
+        FailLocked(TimedOut("no opening has come in", timeouts.opening));
+    } else if (phase_ != Phase::kScoring || intake_->session().busy() || outbox_.full()) {
+      client_awaited_since_ = now;
+    } else if (now - client_awaited_since_ > timeouts.idle) {
+      FailLocked(TimedOut("the client has completed no frame for", timeouts.idle));
     }
   }
 
   void Fail(const absl::Status& cause) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     FailLocked(cause);
   }
 
   void OnReadDone(bool ok) override {
-    if (!ok)
-      return Fail(absl::AbortedError("the stream stopped before the end of every input was sent"));
-    Handle();
+    const MutexLock lock(mutex_);
+    reading_ = Reading::kOver;
+    if (!ok) {
+      FailLocked(absl::AbortedError("the stream stopped before the end of every input was sent"));
+    } else if (phase_ == Phase::kScoring) {
+      ApplyRequest();
+    } else if (phase_ == Phase::kAwaitingOpening && request_.has_opening()) {
+      phase_ = Phase::kOpening;
+      services_.slow_tasks.Post([self = self_] { self->Open(self); });
+    } else {
+      FailLocked(Invalid("the first message must be an opening"));
+    }
   }
 
   void OnWriteDone(bool ok) override {
-    if (!ok) Fail(absl::CancelledError("the client has gone"));
-    const std::lock_guard lock(mutex_);
-    writing_ = false;
-    client_gone_ |= !ok;
+    const MutexLock lock(mutex_);
+    writing_ = ok ? Writing::kIdle : Writing::kClientGone;
+    if (!ok) FailLocked(absl::CancelledError("the client has gone"));
     Advance();
   }
 
@@ -99,171 +135,165 @@ class ScoreReactor final
   void OnDone() override {
     // Declared first, since it may be the last owner of the mutex.
     std::shared_ptr<ScoreReactor> self;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
+    phase_ = Phase::kGone;
     self = std::move(self_);
     services_.calls.Remove(this, peer_);
   }
 
   void OnProgress(std::span<const FrameScores> scores, int64_t window_end) override {
-    const std::lock_guard lock(mutex_);
-    for (const FrameScores& frame : scores) {
-      unwritten_bytes_ += RoughBytes(unwritten_.emplace_back(frame));
-      last_scored_[frame.rendition] = frame.frame;
-    }
-    progress_ = Clock::now();
-    window_end_ = window_end;
+    const MutexLock lock(mutex_);
+    outbox_.AddProgress(scores, window_end);
+    client_awaited_since_ = Clock::now();
     Advance();
   }
 
   void OnDone(const absl::StatusOr<Summary>& outcome) override {
-    const std::lock_guard lock(mutex_);
-    outcome_ = outcome;
+    const MutexLock lock(mutex_);
+    outcome_ = outcome.status();
+    if (outcome.ok()) outbox_.AddSummary(*outcome);
     Advance();
   }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  // Acts on request_.
-  void Handle() {
-    std::unique_lock lock(mutex_);
-    if (outcome_) return;
-    const std::shared_ptr<Intake> open = open_;
-    if (open == nullptr && request_.has_opening()) {
-      opening_ = true;
-      return services_.slow_tasks.Post([self = self_] { self->Open(); });
+  absl::StatusOr<std::unique_ptr<Intake>> OpenSession(const std::shared_ptr<SessionSink>& sink,
+                                                      RegionLender::Loan& loan) const {
+    VMAFD_ASSIGN_OR_RETURN(const Request request, FromProto(request_.opening()));
+    const std::string_view token = request_.opening().shared_memory_token();
+    SessionOptions options = {.principal = principal_};
+    if (services_.lender != nullptr && services_.lender->Knows(token)) {
+      options.lend_ring = [&](size_t bytes) {
+        loan = services_.lender->Lend(token, bytes);
+        return std::move(loan.ring);
+      };
     }
-    lock.unlock();
-    if (open == nullptr) return Fail(Invalid("the first message must be an opening"));
-    const absl::StatusOr<bool> handled = open->Apply(request_);
-    if (!handled.ok()) return Fail(handled.status());
-    lock.lock();
-    if (*handled) {
-      wants_request_ = !open->finished();
-    } else {
-      awaited_frame_ = request_.chunk().frame();
-    }
-    Advance();
+    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Session> session,
+                           services_.engine.Open(request, sink, options));
+    const bool shared = loan.region != 0;
+    spdlog::info("session={} opened by {}: {}, {} distorted, frames by {}",
+                 session->acceptance().session_id, peer_, ToString(request.reference),
+                 request.renditions.size(), shared ? "shared memory" : "gRPC");
+    return std::make_unique<Intake>(std::move(session), request, shared,
+                                    std::bind_front(&Metrics::OnReceived, &services_.metrics));
   }
 
-  // The call cannot finish while opening_ is set, so self_ holds still.
-  void Open() {
+  // The task of kOpening.
+  void Open(const std::shared_ptr<SessionSink>& sink) {
     RegionLender::Loan loan;
-    const absl::StatusOr<Request> request = FromProto(request_.opening());
-    absl::StatusOr<std::unique_ptr<Session>> session =
-        !request.ok()
-            ? request.status()
-            : services_.engine.Open(*request, self_, [&](size_t bytes) {
-                if (services_.lender != nullptr)
-                  loan = services_.lender->Lend(request_.opening().shared_memory_token(), bytes);
-                return loan.ring;
-              });
-    const std::lock_guard lock(mutex_);
-    opening_ = false;
-    if (session.ok()) {
-      const bool shared = loan.ring != nullptr;
-      open_ = std::make_shared<Intake>(*std::move(session), *request, shared,
-                                       std::bind_front(&Metrics::OnReceived, &services_.metrics));
+    absl::StatusOr<std::unique_ptr<Intake>> intake = OpenSession(sink, loan);
+    const MutexLock lock(mutex_);
+    if (intake.ok()) {
+      intake_ = *std::move(intake);
       region_in_use_ = std::move(loan.in_use);
-      const Acceptance& acceptance = open_->session().acceptance();
-      session_id_ = acceptance.session_id;
-      window_ = acceptance.window;
-      last_scored_.assign(request->renditions.size(), -1);
-      progress_ = Clock::now();
-      acceptance_ = ToProto(acceptance);
-      acceptance_->set_shared_region(loan.region);
-      window_end_ = written_window_end_ = acceptance.window;
-      wants_request_ = true;
+      session_id_ = intake_->session().acceptance().session_id;
+      outbox_.AddAcceptance(intake_->session().acceptance(), loan.region);
       services_.metrics.OnSessionOpened();
-      spdlog::info("session={} opened by {}: {}, {} distorted, frames by {}", acceptance.session_id,
-                   peer_, ToString(request->reference), request->renditions.size(),
-                   shared ? "shared memory" : "gRPC");
-      if (!early_failure_.ok()) open_->session().Cancel(early_failure_);
+      client_awaited_since_ = Clock::now();
+      phase_ = Phase::kScoring;
+      reading_ = Reading::kWanted;
+      if (!failure_while_opening_.ok()) FailLocked(failure_while_opening_);
     } else {
-      outcome_ = session.status();
+      outcome_ = intake.status();
+      phase_ = Phase::kFlushing;
     }
     Advance();
   }
 
-  // This and all below need the mutex.
-  void FailLocked(const absl::Status& cause) {
-    if (outcome_) return;
-    if (open_ != nullptr) return open_->session().Cancel(cause);
-    if (opening_) return early_failure_.Update(cause);
-    outcome_ = cause;
+  void ApplyRequest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    reading_ = Reading::kApplying;
+    Intake& intake = *intake_;
+    absl::StatusOr<bool> applied;
+    {
+      const MutexUnlock unlock(mutex_);
+      applied = intake.Apply(request_);
+    }
+    if (!applied.ok()) {
+      reading_ = Reading::kOver;
+      FailLocked(applied.status());
+    } else if (!*applied) {
+      reading_ = Reading::kAwaitingSlot;
+    } else {
+      reading_ = intake.finished() ? Reading::kOver : Reading::kWanted;
+    }
     Advance();
+  }
+
+  void FailLocked(const absl::Status& cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (phase_ == Phase::kAwaitingOpening) {
+      outcome_ = cause;
+      phase_ = Phase::kFlushing;
+      Advance();
+    } else if (phase_ == Phase::kOpening) {
+      failure_while_opening_.Update(cause);
+    } else if (phase_ == Phase::kScoring) {
+      // The engine answers with the outcome.
+      intake_->session().Cancel(cause);
+    }
   }
 
   // Starts whatever may start now.
-  void Advance() {
-    if (finished_ || opening_) return;
-    if (!writing_ && !client_gone_ && FillResponse()) {
-      writing_ = true;
+  void Advance() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (phase_ == Phase::kOpening || phase_ >= Phase::kFinished) return;
+    if (writing_ == Writing::kIdle && outbox_.TakeNext(response_)) {
+      writing_ = Writing::kUnderWay;
       write_started_ = Clock::now();
       StartWrite(&response_);
     }
-    if (outcome_) {
-      if (open_ != nullptr) Release();
-      if (!writing_ && !releasing_) FinishCall();
-    } else if (awaited_frame_ && *awaited_frame_ < window_end_) {
-      awaited_frame_.reset();
-      services_.quick_tasks.Post([self = self_] { self->Handle(); });
-    } else if (wants_request_ && unwritten_bytes_ < kScoreBytesLimit) {
-      wants_request_ = false;
+    if (!outcome_) {
+      AdvanceReading();
+    } else if (phase_ == Phase::kScoring && reading_ != Reading::kApplying) {
+      Release();
+    } else if (phase_ == Phase::kFlushing && writing_ != Writing::kUnderWay) {
+      FinishCall();
+    }
+  }
+
+  void AdvanceReading() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (reading_ == Reading::kWanted && !outbox_.full()) {
+      reading_ = Reading::kUnderWay;
       StartRead(&request_);
+    } else if (reading_ == Reading::kAwaitingSlot &&
+               request_.chunk().frame() < outbox_.window_end()) {
+      reading_ = Reading::kApplying;
+      services_.quick_tasks.Post([self = self_] {
+        const MutexLock lock(self->mutex_);
+        self->ApplyRequest();
+      });
     }
   }
 
   // Giving memory back may call the driver.
-  void Release() {
-    releasing_ = true;
-    services_.quick_tasks.Post(
-        [self = self_, open = std::move(open_), region = std::move(region_in_use_)]() mutable {
-          open.reset();
+  void Release() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    phase_ = Phase::kReleasing;
+    services_.slow_tasks.Post(
+        [self = self_, intake = std::move(intake_), region = std::move(region_in_use_)]() mutable {
+          intake.reset();
           region.reset();
-          const std::lock_guard lock(self->mutex_);
-          self->releasing_ = false;
+          const MutexLock lock(self->mutex_);
+          self->phase_ = Phase::kFlushing;
           self->Advance();
         });
   }
 
-  bool FillResponse() {
-    if (acceptance_) {
-      *response_.mutable_acceptance() = *std::exchange(acceptance_, std::nullopt);
-    } else if (!unwritten_.empty() || window_end_ > written_window_end_) {
-      v1::Progress& progress = *response_.mutable_progress();
-      progress.Clear();
-      progress.set_window_end(written_window_end_ = window_end_);
-      for (size_t bytes = 0; !unwritten_.empty() && bytes < kScoreBytesLimit;
-           unwritten_.pop_front()) {
-        *progress.add_scores() = ToProto(unwritten_.front());
-        bytes += RoughBytes(unwritten_.front());
-        unwritten_bytes_ -= RoughBytes(unwritten_.front());
-      }
-    } else if (outcome_ && outcome_->ok() && !response_.has_summary()) {
-      *response_.mutable_summary() = ToProto(**outcome_);
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  void FinishCall() {
-    finished_ = true;
+  void FinishCall() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    phase_ = Phase::kFinished;
     write_started_ = Clock::now();
-    absl::Status status = outcome_->status();
-    if (client_gone_) status.Update(absl::CancelledError("the client has gone"));
+    absl::Status status = *outcome_;
+    if (writing_ == Writing::kClientGone)
+      status.Update(absl::CancelledError("the client has gone"));
     services_.metrics.OnSessionClosed(session_id_ != 0, status);
     if (session_id_ == 0) {
       if (const auto hint = RetryHint(status))
         context_.AddTrailingMetadata(kRetryTrailer, std::to_string(hint->count()));
       spdlog::warn("refused a session from {}: {}", peer_, Describe(status));
     } else if (status.ok()) {
-      spdlog::info("session={} done after {} frames", session_id_, window_end_ - window_);
+      spdlog::info("session={} done after {} frames", session_id_, outbox_.frames_scored());
     } else {
-      const std::string last = absl::StrJoin(last_scored_, ",");
+      const std::string last = absl::StrJoin(outbox_.last_scored(), ",");
       context_.AddTrailingMetadata(kLastScoredTrailer, last);
-      const bool any = std::ranges::max(last_scored_) >= 0;
+      const bool any = std::ranges::max(outbox_.last_scored()) >= 0;
       if (!absl::IsInvalidArgument(status))
         status = {status.code(),
                   absl::StrCat(status.message(), any ? "; the last frame scored is " + last
@@ -274,50 +304,40 @@ class ScoreReactor final
   }
 
   const StreamServices services_;
-  // It lasts while self_ is set.
+  // It lasts until kGone.
   grpc::CallbackServerContext& context_;
   const std::string peer_;
-  // These belong to the read or its handler, and to the write.
+  const std::string principal_;
+  // gRPC has these while a read or a write is under way.
   v1::ScoreStreamRequest request_;
   v1::ScoreStreamResponse response_;
 
-  // Guards all below.
-  std::mutex mutex_;
+  Mutex mutex_;
+  Phase phase_ ABSL_GUARDED_BY(mutex_) = Phase::kAwaitingOpening;
+  Reading reading_ ABSL_GUARDED_BY(mutex_) = Reading::kWanted;
+  Writing writing_ ABSL_GUARDED_BY(mutex_) = Writing::kIdle;
   // gRPC's share of this object. The engine and posted tasks have their own.
-  std::shared_ptr<ScoreReactor> self_;
-  std::shared_ptr<Intake> open_;
+  std::shared_ptr<ScoreReactor> self_ ABSL_GUARDED_BY(mutex_);
+  // These two are set during kScoring.
+  std::unique_ptr<Intake> intake_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<void> region_in_use_ ABSL_GUARDED_BY(mutex_);
   // 0 unless a session was opened.
-  int64_t session_id_ = 0;
-  int window_ = 0;
-  // For each rendition.
-  std::vector<int64_t> last_scored_;
+  int64_t session_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  Outbox outbox_ ABSL_GUARDED_BY(mutex_);
+  absl::Status failure_while_opening_ ABSL_GUARDED_BY(mutex_);
+  std::optional<absl::Status> outcome_ ABSL_GUARDED_BY(mutex_);
   // When the daemon last had something to do for the client.
-  Clock::time_point progress_ = Clock::now();
-  Clock::time_point write_started_;
-  std::shared_ptr<void> region_in_use_;
-  bool opening_ = false;
-  absl::Status early_failure_;
-  bool wants_request_ = false;
-  std::optional<int64_t> awaited_frame_;
-  std::optional<v1::Acceptance> acceptance_;
-  std::deque<FrameScores> unwritten_;
-  size_t unwritten_bytes_ = 0;
-  int64_t window_end_ = 0;
-  int64_t written_window_end_ = 0;
-  bool writing_ = false;
-  bool client_gone_ = false;
-  std::optional<absl::StatusOr<Summary>> outcome_;
-  bool releasing_ = false;
-  bool finished_ = false;
+  Clock::time_point client_awaited_since_ ABSL_GUARDED_BY(mutex_) = Clock::now();
+  Clock::time_point write_started_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace
 
 grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* StartScoreReactor(
     const StreamServices& services, grpc::CallbackServerContext& context,
-    const absl::Status& verdict) {
-  const auto reactor = std::make_shared<ScoreReactor>(services, context);
-  reactor->Start(reactor, verdict);
+    const absl::StatusOr<std::string>& principal) {
+  const auto reactor = std::make_shared<ScoreReactor>(services, context, principal.value_or(""));
+  reactor->Start(reactor, principal.status());
   return reactor.get();
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+
+#include "absl/status/statusor.h"
 #include "engine/engine.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/server_callback.h"
@@ -18,15 +21,16 @@ struct StreamServices {
   Calls& calls;
   // Null if shared memory is off.
   RegionLender* lender;
-  // Opening a session may read files, grow the pools and time frames.
+  // Opening a session may read files, grow the pools and time frames, and closing one may call the
+  // driver. Every call can have a thread here, so that none waits for another's task.
   TaskPool& slow_tasks;
-  // Chunks that had to wait for their slot, and releases.
+  // Chunks that had to wait for their slot.
   TaskPool& quick_tasks;
 };
 
-// Serves one ScoreStream call, or refuses it with `verdict`. The reactor deletes itself.
+// Serves one ScoreStream call, or refuses it if it has no principal. The reactor deletes itself.
 grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* StartScoreReactor(
     const StreamServices& services, grpc::CallbackServerContext& context,
-    const absl::Status& verdict);
+    const absl::StatusOr<std::string>& principal);
 
 }  // namespace vmafd

@@ -1,48 +1,64 @@
 #pragma once
 
-#include <condition_variable>
+#include <cstddef>
 #include <deque>
-#include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
+#include "base/mutex.h"
 
 namespace vmafd {
 
-// Threads for the work that a gRPC reaction must not do. A stream has at most one task of each kind
-// waiting, which bounds the queue. Destruction runs what is left.
+// Threads for the work that a gRPC reaction must not do. A task that finds every thread busy gets a
+// new one, up to the limit, and else waits. A call has at most one task in a pool, which bounds the
+// queue. Thread-safe. Destruction runs what is left.
 class TaskPool {
  public:
-  explicit TaskPool(int threads) {
-    for (int i = 0; i < threads; ++i) {
-      threads_.emplace_back([this](const std::stop_token& stop) { Serve(stop); });
-    }
+  explicit TaskPool(size_t most_threads) : most_threads_(most_threads) {}
+
+  ~TaskPool() {
+    // Declared first, so that the threads are joined without the mutex.
+    std::vector<std::jthread> threads;
+    const MutexLock lock(mutex_);
+    stopping_ = true;
+    threads = std::move(threads_);
+    posted_.NotifyAll();
   }
 
   void Post(absl::AnyInvocable<void() &&> task) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     tasks_.push_back(std::move(task));
-    posted_.notify_one();
+    if (running_ + tasks_.size() > threads_.size() && threads_.size() < most_threads_ && !stopping_)
+      threads_.emplace_back([this] { Serve(); });
+    posted_.NotifyOne();
   }
 
  private:
-  void Serve(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (posted_.wait(lock, stop, [this] { return !tasks_.empty(); })) {
+  void Serve() {
+    const MutexLock lock(mutex_);
+    while (true) {
+      while (tasks_.empty() && !stopping_) posted_.Wait(mutex_);
+      if (tasks_.empty()) return;
       absl::AnyInvocable<void() &&> task = std::move(tasks_.front());
       tasks_.pop_front();
-      lock.unlock();
-      std::exchange(task, nullptr)();
-      lock.lock();
+      ++running_;
+      {
+        const MutexUnlock unlock(mutex_);
+        std::exchange(task, nullptr)();
+      }
+      --running_;
     }
   }
 
-  // Guards tasks_.
-  std::mutex mutex_;
-  std::condition_variable_any posted_;
-  std::deque<absl::AnyInvocable<void() &&>> tasks_;
-  std::vector<std::jthread> threads_;
+  const size_t most_threads_;
+  Mutex mutex_;
+  CondVar posted_;
+  std::deque<absl::AnyInvocable<void() &&>> tasks_ ABSL_GUARDED_BY(mutex_);
+  size_t running_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<std::jthread> threads_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace vmafd

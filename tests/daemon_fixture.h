@@ -12,6 +12,7 @@
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "proto/convert.h"
+#include "proto/shared_memory.h"
 #include "proto/transport.h"
 #include "tests/support/engine_test.h"
 #include "tests/support/process.h"
@@ -50,17 +51,6 @@ inline std::shared_ptr<grpc::Channel> Dial(const std::string& address,
                                            grpc::ChannelArguments arguments = {}) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
-}
-
-// Whether the condition comes true within half a minute.
-template <typename Condition>
-bool Eventually(Condition condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-  return true;
 }
 
 class RawCall {
@@ -155,6 +145,16 @@ class RawCall {
   std::optional<Summary> summary_;
 };
 
+// A client's end of the socket for shared memory.
+struct Link {
+  UniqueFd socket;
+  UniqueFd region;
+  LinkMessage message;
+
+  void Receive() { message = Must(ReceiveLinkMessage(socket.get(), region)); }
+  std::string_view token() const { return {message.token.data(), message.token.size()}; }
+};
+
 class DaemonFixture : public BackendTest {
  protected:
   void SetUp() override {
@@ -218,6 +218,12 @@ class DaemonFixture : public BackendTest {
     v1::GetCapabilitiesResponse response;
     EXPECT_OK(FromProto(stub_->GetCapabilities(&context, {}, &response)));
     return response;
+  }
+
+  Link NewLink() {
+    Link link{Must(ConnectLink(Capabilities().shared_memory_socket()))};
+    link.Receive();
+    return link;
   }
 
   void SendFrames(RawCall& call, int64_t begin, int64_t end) {

@@ -41,7 +41,8 @@ TEST_P(DeviceFaultTest, AStickyErrorFailsEverySessionAndTheProcess) {
 }
 
 TEST_P(DeviceFaultTest, SoDoesAHang) {
-  ExpectToLoseEverySession(Trap::kHang, "a batch has not finished in 2 s", {"--hang_seconds=2"});
+  ExpectToLoseEverySession(Trap::kHang, "a batch has made no progress in 2 s",
+                           {"--hang_seconds=2"});
 }
 
 TEST_P(DeviceFaultTest, ALackOfMemoryAtAnyCallFailsOneSessionAtMost) {

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "engine/sources/in_place_frames.h"
 #include "tests/support/engine_test.h"
 
 namespace vmafd::test {
@@ -10,7 +11,7 @@ namespace {
 class InPlaceTest : public testing::Test {
  protected:
   InPlaceTest() {
-    rig_.Start(Backend::kCpu, {.memory = {.in_place = true}});
+    rig_.Start(Backend::kCpu, {.default_source = std::make_shared<InPlaceFrames>()});
     uploading_.Start(Backend::kCpu);
   }
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "engine/sources/in_place_frames.h"
 #include "hwy/targets.h"
 #include "kernels/ingest/ingest_kernels.h"
 #include "kernels/registry.h"
@@ -52,7 +53,9 @@ class KernelsTest : public BackendTest {
     if (IsSkipped() || HasFailure()) return;
     // Poison would hide reads of unwritten memory from initcheck.
     rig_.controls.poison = !IsSet("VMAFD_NO_POISON");
-    rig_.Start(GetParam(), {.memory = {.separate_buffers = true, .in_place = !on_gpu()}});
+    EngineOptions options = {.memory = {.separate_buffers = true}};
+    if (!on_gpu()) options.default_source = std::make_shared<InPlaceFrames>();
+    rig_.Start(GetParam(), options);
   }
 
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }

@@ -14,24 +14,9 @@ namespace {
 
 class SharedMemoryTest : public DaemonFixture {
  protected:
-  struct Link {
-    UniqueFd socket;
-    UniqueFd region;
-    LinkMessage message;
-
-    void Receive() { message = Must(ReceiveLinkMessage(socket.get(), region)); }
-  };
-
-  Link NewLink() {
-    Link link{Must(ConnectLink(Capabilities().shared_memory_socket()))};
-    link.Receive();
-    return link;
-  }
-
   v1::Opening OpeningFor(const Link& link) const {
     v1::Opening opening = opening_;
-    opening.set_shared_memory_token(
-        std::string_view(link.message.token.data(), link.message.token.size()));
+    opening.set_shared_memory_token(link.token());
     return opening;
   }
 };

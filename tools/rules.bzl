@@ -66,7 +66,7 @@ def metric_library(name, hdrs, srcs = [], textual_hdrs = [], uses = [], deps = [
         # Highway includes the file again for each instruction set.
         textual_hdrs = textual_hdrs + [name + "_cpu.cc"],
         deps = uses + [":headers", "//kernels/common:simd", "//kernels/common:metric"] + if_cuda([":cuda"]),
-        visibility = visibility + ["//engine:__pkg__", "//tests:__pkg__"],
+        visibility = visibility + ["//engine:__subpackages__", "//tests:__subpackages__"],
     )
 
 def grpc_library(name, src, **kwargs):

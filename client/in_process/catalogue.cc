@@ -1,6 +1,6 @@
 #include "client/in_process/catalogue.h"
 
-#include "engine/features.h"
+#include "engine/plan/features.h"
 #include "kernels/registry.h"
 
 namespace vmafd {

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "engine/engine.h"
+#include "engine/sources/in_place_frames.h"
 
 namespace vmafd {
 namespace {
@@ -36,14 +37,16 @@ class SessionTransport final : public Transport {
     done_.wait();
   }
 
-  uint8_t* slot(int64_t frame) override { return session_->slot(frame); }
+  uint8_t* place(int input, int64_t frame, size_t) override {
+    return session_->source(input).place(frame);
+  }
   bool copies_frames() const override { return false; }
   void Submit(int input, int64_t frame) override { Check(session_->Commit(input, frame)); }
   void End(int input, int64_t frame_count) override { Check(session_->End(input, frame_count)); }
   void Cancel(const absl::Status& cause) override { session_->Cancel(cause); }
-  bool takes_loans() const override { return session_->takes_loans(); }
+  bool takes_loans() const override { return session_->source(0).takes_loans(); }
   void Lend(int input, int64_t frame, const std::shared_ptr<const uint8_t>& picture) override {
-    session_->Lend(input, frame, picture);
+    session_->source(input).Lend(frame, picture);
   }
 
  private:
@@ -93,9 +96,9 @@ absl::StatusOr<std::unique_ptr<Client>> OpenInProcess(const InProcessOptions& op
   VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Device> device,
                          OpenDevice({options.backend, options.gpu, options.threads}, &why_cpu));
   if (!why_cpu.empty()) client->OnWarning("scoring on the CPU: " + why_cpu);
-  const EngineOptions engine = {.model_folders = ModelStore::StandardFolders(options.model_dir),
-                                .memory = {.in_place = device->backend() == Backend::kCpu},
-                                .sample_interval = std::chrono::seconds(-1)};
+  EngineOptions engine = {.model_folders = ModelStore::StandardFolders(options.model_dir),
+                          .sample_interval = std::chrono::seconds(-1)};
+  if (device->backend() == Backend::kCpu) engine.default_source = std::make_shared<InPlaceFrames>();
   VMAFD_ASSIGN_OR_RETURN(client->owned, Engine::Create(std::move(device), engine, client.get()));
   client->engine = client->owned.get();
   return client;

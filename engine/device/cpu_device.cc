@@ -5,16 +5,16 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstring>
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <thread>
 #include <vector>
 
 #include "absl/log/check.h"
+#include "base/mutex.h"
 #include "base/status.h"
 #include "engine/device/device.h"
 
@@ -23,11 +23,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// One recording of an event.
+// One recording of an event. The pool's mutex guards it until it has passed.
 struct Mark {
   bool passed = false;
   Clock::time_point time;
-  std::condition_variable changed;
+  CondVar changed;
 };
 
 struct Work {
@@ -42,7 +42,11 @@ struct Work {
   int finished = 0;
 };
 
-using Queue = std::deque<Work>;
+// A stream's work. The pool's mutex guards the list.
+struct Queue {
+  std::deque<Work> work;
+  std::atomic<uint64_t> tasks_finished = 0;
+};
 
 class Pool {
  public:
@@ -51,89 +55,98 @@ class Pool {
   }
 
   ~Pool() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopping_ = true;
-    runnable_.notify_all();
+    runnable_.NotifyAll();
   }
 
   int threads() const { return static_cast<int>(workers_.size()); }
 
   void Attach(Queue& queue) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     queues_.push_back(&queue);
   }
 
-  void Detach(Queue& queue) {
+  void Drain(Queue& queue) {
     const auto last = std::make_shared<Mark>();
     Push(queue, {.passes = last});
     Wait(*last);
-    const std::lock_guard lock(mutex_);
+  }
+
+  void Detach(Queue& queue) {
+    Drain(queue);
+    const MutexLock lock(mutex_);
     std::erase(queues_, &queue);
   }
 
   void Push(Queue& queue, Work work) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     work.sequence = next_sequence_++;
-    queue.push_back(std::move(work));
-    if (queue.size() == 1) Advance();
+    queue.work.push_back(std::move(work));
+    if (queue.work.size() == 1) Advance();
   }
 
   void Wait(Mark& mark) {
-    std::unique_lock lock(mutex_);
-    mark.changed.wait(lock, [&] { return mark.passed; });
+    const MutexLock lock(mutex_);
+    while (!mark.passed) mark.changed.Wait(mutex_);
   }
 
  private:
   // Takes all finished work and all marks that can be passed off the heads of the queues.
-  void Advance() {
+  void Advance() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     for (bool moved = true; std::exchange(moved, false);) {
       for (Queue* queue : queues_) {
-        while (!queue->empty()) {
-          Work& head = queue->front();
+        while (!queue->work.empty()) {
+          Work& head = queue->work.front();
           if (head.finished < head.tasks || (head.awaits && !head.awaits->passed)) break;
           if (head.passes) {
             head.passes->passed = moved = true;
             head.passes->time = Clock::now();
-            head.passes->changed.notify_all();
+            head.passes->changed.NotifyAll();
           }
-          queue->pop_front();
+          queue->work.pop_front();
         }
       }
     }
-    if (Oldest() != nullptr) runnable_.notify_all();
+    if (OldestRunnable() != nullptr) runnable_.NotifyAll();
   }
 
-  Work* Oldest() {
-    Work* oldest = nullptr;
+  // The queue whose head is the oldest work with a task yet to start, or null.
+  Queue* OldestRunnable() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    Queue* oldest = nullptr;
     for (Queue* queue : queues_) {
-      if (queue->empty() || queue->front().started == queue->front().tasks) continue;
-      if (oldest == nullptr || queue->front().sequence < oldest->sequence) oldest = &queue->front();
+      if (queue->work.empty()) continue;
+      const Work& head = queue->work.front();
+      if (head.started == head.tasks) continue;
+      if (oldest == nullptr || head.sequence < oldest->work.front().sequence) oldest = queue;
     }
     return oldest;
   }
 
   void Serve() {
-    std::unique_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     while (!stopping_) {
-      Work* work = Oldest();
-      if (work == nullptr) {
-        runnable_.wait(lock);
+      Queue* queue = OldestRunnable();
+      if (queue == nullptr) {
+        runnable_.Wait(mutex_);
         continue;
       }
-      const int task = work->started++;
-      lock.unlock();
-      work->run(task);
-      lock.lock();
-      if (++work->finished == work->tasks) Advance();
+      Work& work = queue->work.front();
+      const int task = work.started++;
+      {
+        const MutexUnlock unlock(mutex_);
+        work.run(task);
+      }
+      ++queue->tasks_finished;
+      if (++work.finished == work.tasks) Advance();
     }
   }
 
-  // Guards the queues, their work and every mark.
-  std::mutex mutex_;
-  std::condition_variable runnable_;
-  std::vector<Queue*> queues_;
-  uint64_t next_sequence_ = 0;
-  bool stopping_ = false;
+  Mutex mutex_;
+  CondVar runnable_;
+  std::vector<Queue*> queues_ ABSL_GUARDED_BY(mutex_);
+  uint64_t next_sequence_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::vector<std::jthread> workers_;
 };
 
@@ -201,6 +214,15 @@ class CpuStream final : public Stream {
     return Push({.awaits = static_cast<const CpuEvent&>(event).mark});
   }
 
+  absl::Status Drain() override {
+    pool_.Drain(queue_);
+    return absl::OkStatus();
+  }
+
+  // Every task counts, so no mark is needed.
+  uint64_t progress() const override { return queue_.tasks_finished; }
+  absl::Status MarkProgress() override { return absl::OkStatus(); }
+
   uintptr_t context() const override { return reinterpret_cast<uintptr_t>(&pool_); }
 
  private:
@@ -250,13 +272,13 @@ class CpuDevice final : public Device {
   Pool pool_;
 };
 
+}  // namespace
+
 int UsableCores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
-
-}  // namespace
 
 std::unique_ptr<Device> OpenCpuDevice(int threads) {
   constexpr int kMostThreads = 1024;

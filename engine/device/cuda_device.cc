@@ -6,11 +6,13 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 
 #include "absl/log/check.h"
 #include "base/status.h"
 #include "engine/device/device.h"
+#include "engine/device/gpu_binding.h"
 
 namespace vmafd {
 
@@ -19,33 +21,22 @@ const void* DelayKernel();
 
 namespace {
 
-absl::Status ToStatus(cudaError_t result, std::string_view what) {
-  if (result == cudaSuccess) return absl::OkStatus();
-  // Takes an error that is not sticky off this thread, lest a later call report it.
-  cudaGetLastError();
-  return absl::Status(result == cudaErrorMemoryAllocation ? absl::StatusCode::kResourceExhausted
-                                                          : absl::StatusCode::kUnavailable,
-                      absl::StrCat(what, ": ", cudaGetErrorString(result)));
-}
-
-// Each thread has its own current GPU.
-class Binding {
- public:
-  explicit Binding(int gpu) : gpu_(gpu) {}
-
-  template <typename Function, typename... Arguments>
-  absl::Status Call(std::string_view what, Function function, Arguments... arguments) const {
-    thread_local int current = -1;
-    if (current != gpu_) {
-      VMAFD_RETURN_IF_ERROR(ToStatus(cudaSetDevice(gpu_), "selecting the GPU"));
-      current = gpu_;
-    }
-    return ToStatus(function(arguments...), what);
+struct CudaRuntime {
+  static int GetDevice(int* gpu) { return cudaGetDevice(gpu); }
+  static int SetDevice(int gpu) { return cudaSetDevice(gpu); }
+  static void ClearError() { cudaGetLastError(); }
+  static const char* Describe(int error) {
+    return cudaGetErrorString(static_cast<cudaError_t>(error));
   }
-
- private:
-  int gpu_;
 };
+
+using Binding = GpuBinding<CudaRuntime>;
+
+static_assert(kCudaOutOfMemory == cudaErrorMemoryAllocation);
+static_assert(IsStickyCudaError(cudaErrorIllegalAddress) && IsStickyCudaError(cudaErrorAssert) &&
+              IsStickyCudaError(cudaErrorLaunchFailure) &&
+              IsStickyCudaError(cudaErrorECCUncorrectable) &&
+              !IsStickyCudaError(cudaErrorLaunchOutOfResources));
 
 // Releases fail only once the context is lost, which the work in flight reports.
 class CudaEvent final : public Event {
@@ -77,7 +68,7 @@ class CudaStream final : public Stream {
  public:
   CudaStream(Binding gpu, cudaStream_t stream) : gpu_(gpu), stream_(stream) {}
   ~CudaStream() override {
-    gpu_.Call("", cudaStreamSynchronize, stream_).IgnoreError();
+    Drain().IgnoreError();
     gpu_.Call("", cudaStreamDestroy, stream_).IgnoreError();
   }
 
@@ -118,6 +109,17 @@ class CudaStream final : public Stream {
     return gpu_.Call("ordering streams", cudaStreamWaitEvent, stream_, CudaEvent::Handle(event), 0);
   }
 
+  absl::Status Drain() override {
+    return gpu_.Call("waiting for a stream", cudaStreamSynchronize, stream_);
+  }
+
+  uint64_t progress() const override { return marks_passed_; }
+
+  absl::Status MarkProgress() override {
+    const cudaHostFn_t count = [](void* marks) { ++*static_cast<std::atomic<uint64_t>*>(marks); };
+    return gpu_.Call("marking progress", cudaLaunchHostFunc, stream_, count, &marks_passed_);
+  }
+
   uintptr_t context() const override {
     void* get_context = nullptr;
     CUcontext context = nullptr;
@@ -133,6 +135,7 @@ class CudaStream final : public Stream {
  private:
   Binding gpu_;
   cudaStream_t stream_;
+  std::atomic<uint64_t> marks_passed_ = 0;
 };
 
 class CudaDevice final : public Device {

@@ -1,4 +1,7 @@
 // The little that the engine needs of a back end: memory, ordered streams and events.
+//
+// The code of a failure says how far it reaches. UNAVAILABLE means that the device is lost to this
+// process. Any other code, such as RESOURCE_EXHAUSTED, means that this one call had no effect.
 #pragma once
 
 #include <cstddef>
@@ -15,6 +18,8 @@ namespace vmafd {
 
 enum class Memory : uint8_t { kDevice, kPinned, kPageable };
 
+inline bool LosesDevice(const absl::Status& failure) { return absl::IsUnavailable(failure); }
+
 // A point in a stream. Recording moves it; one never recorded has passed.
 class Event {
  public:
@@ -26,7 +31,7 @@ class Event {
   virtual absl::StatusOr<double> SecondsSince(const Event& earlier) const = 0;
 };
 
-// Runs its work in order, and orders nothing else. No call waits for that work; destruction does.
+// Runs its work in order, and orders nothing else. Only Drain and destruction wait for that work.
 class Stream {
  public:
   virtual ~Stream() = default;
@@ -39,6 +44,14 @@ class Stream {
   virtual absl::Status Record(Event& event) = 0;
   // Later work waits for the point that the event marks now.
   virtual absl::Status WaitFor(const Event& event) = 0;
+  // Waits for all work so far, without the help of an event. Any thread may call it.
+  virtual absl::Status Drain() = 0;
+
+  // A count that grows while the stream gets work done, and stands still when it hangs. Any thread
+  // may read it. It grows at least when the work ahead of each MarkProgress has finished.
+  virtual uint64_t progress() const = 0;
+  virtual absl::Status MarkProgress() = 0;
+
   // Equal for streams of one context.
   virtual uintptr_t context() const = 0;
 };
@@ -81,6 +94,9 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const DeviceChoice& choice,
 
 std::unique_ptr<Device> OpenCpuDevice(int threads);
 absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(int gpu);
+
+// The cores that this process may run on.
+int UsableCores();
 
 // Ordinary host memory, for either back end. Release it with std::free.
 absl::StatusOr<uint8_t*> AllocatePageable(size_t bytes);

@@ -42,33 +42,48 @@ struct Region {
   }
 };
 
-// A picture that lies outside the ring, if not null, and the place in a slot that it stands for.
-struct Loan {
-  size_t offset;
-  const uint8_t* picture;
+// Where a picture lies on the device.
+using DevicePicture = const uint8_t*;
+
+// Where a batch finds its pictures: a table in device memory, with a row for each recent frame and
+// a column for each of a frame's pictures. The rows form a ring.
+struct PictureIndex {
+  const DevicePicture* table;
+  int rows;
+  int columns;
+  // The row of the batch's first frame, and the rows from each of its frames to the next.
+  int first_row;
+  int row_step;
+  // The column of the reference, and then that of each rendition in the batch.
+  uint8_t column_of_side[1 + kMaxRenditions];
+
+  VMAFD_HOST_DEVICE DevicePicture at(int frame, int side, int back) const {
+    const int unwrapped = first_row + frame * row_step - back;
+    const int row = unwrapped + (unwrapped < 0 ? rows : 0) - (unwrapped >= rows ? rows : 0);
+    const DevicePicture* entry = table + row * columns + column_of_side[side];
+#ifdef __CUDA_ARCH__
+    // Tells the compiler that no kernel writes the table, and that pictures are in global memory.
+    const auto picture =
+        reinterpret_cast<DevicePicture>(__ldg(reinterpret_cast<const uintptr_t*>(entry)));
+    __builtin_assume(__isGlobal(picture));
+    return picture;
+#else
+    return *entry;
+#endif
+  }
 };
 
-// The loans of each slot in turn. Only the CPU has any.
-struct LoanTable {
-  const Loan* loans;
-  int per_slot;
-};
-
-// Consecutive frames of one reference, each with the same renditions, in a ring of slots. A
-// picture is planar, and has the format that the metric was planned for. On the GPU it is aligned
+// Some frames of one reference, each with the same renditions. Their pictures may lie anywhere.
+//
+// A picture is planar, and has the format that the metric was planned for. On the GPU it is aligned
 // and padded to kAlignment. On the CPU it is aligned as its samples are, and nothing around it may
 // be read. Its samples may exceed the bit depth: the session then fails, but no kernel may fault.
 struct Batch {
-  uint8_t* ring;
-  size_t slot_bytes;
-  int slot_count;
   int frames;
   int renditions;
-  // How many frames of the stream precede frame 0, up to kMaxBatchFrames.
+  // How many frames of the stream precede the batch, up to the history that the plan declares.
   int frames_before;
-  uint8_t slot[kMaxBatchFrames];
-  size_t reference_offset;
-  size_t rendition_offset[kMaxRenditions];
+  PictureIndex pictures;
 
   // Zero at the first launch, and read back after the last.
   Region sums;
@@ -77,32 +92,27 @@ struct Batch {
   // Holds anything at the first launch.
   Region scratch;
   const uint8_t* constants;
-  LoanTable lent;
 
-  // At `offset` in the slot of the frame `back` places before `frame`, which must lie within the
-  // metric's history. Only a conversion writes one, its target, which is never lent.
-  VMAFD_HOST_DEVICE uint8_t* picture(int frame, int back, size_t offset) const {
-    const int behind = slot[frame] - back;
-    const int index = behind < 0 ? behind + slot_count : behind;
-#ifndef __CUDA_ARCH__
-    for (int i = 0; i < lent.per_slot; ++i) {
-      const Loan& loan = lent.loans[index * lent.per_slot + i];
-      if (loan.offset == offset && loan.picture != nullptr)
-        return const_cast<uint8_t*>(loan.picture);
-    }
-#endif
-    return ring + index * slot_bytes + offset;
+  // Side 0 is the reference, and side r + 1 is rendition r. The picture is that of the frame `back`
+  // places before `frame`, which must exist and lie within the history that the metric declares.
+  VMAFD_HOST_DEVICE DevicePicture picture(int frame, int side, int back = 0) const {
+    return pictures.at(frame, side, back);
   }
   VMAFD_HOST_DEVICE bool has_history(int frame, int back) const {
     return frames_before + frame >= back;
   }
   template <typename T = uint8_t>
   VMAFD_HOST_DEVICE const T* reference(int frame, int back = 0) const {
-    return reinterpret_cast<const T*>(picture(frame, back, reference_offset));
+    return reinterpret_cast<const T*>(picture(frame, 0, back));
   }
   template <typename T = uint8_t>
   VMAFD_HOST_DEVICE const T* distorted(int frame, int rendition, int back = 0) const {
-    return reinterpret_cast<const T*>(picture(frame, back, rendition_offset[rendition]));
+    return reinterpret_cast<const T*>(picture(frame, 1 + rendition, back));
+  }
+  // The picture that a conversion writes. It takes the place of the only rendition.
+  template <typename T = uint8_t>
+  VMAFD_HOST_DEVICE T* conversion_target(int frame) const {
+    return const_cast<T*>(distorted<T>(frame, 0));
   }
 };
 

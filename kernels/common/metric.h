@@ -50,7 +50,8 @@ struct Instance {
 struct Needs {
   Planes reference_planes = Planes::kLuma;
   Planes distorted_planes = Planes::kLuma;
-  // How many earlier frames the kernels read.
+  // How many earlier frames the kernels read. Any number will do: each costs the session one more
+  // frame of device memory.
   int history = 0;
   // Frame i is scored from the sums of frames i - sums_before to max(i + sums_after, warm_up).
   int sums_before = 0;
@@ -122,13 +123,14 @@ class MetricPlan : public Stage {
 
 // What a metric is planned for.
 struct Target {
-  // Of the reference and every rendition. It is planar.
+  // Of the reference and every rendition. It is planar, and has the reference's colour and rate.
   Format format;
   // The most that a batch will hold.
   int renditions;
   // It may change the memory that a plan needs, never its scores.
   bool on_gpu;
-  // For a metric that reads it: what the renditions were before their conversion.
+  // For a metric that reads it: what the renditions were before their conversion, with their own
+  // colour and rate.
   Format encoded;
 };
 
@@ -144,7 +146,8 @@ struct Metric {
   // Fails if the options contradict each other or the format.
   absl::StatusOr<std::unique_ptr<MetricPlan>> (*plan)(const Target& target,
                                                       std::span<const Instance> instances);
-  // Renditions that arrive in different formats then get a plan each.
+  // Whether the plan reads Target::encoded. If so, renditions that arrive with another size, depth
+  // or colour get a plan each.
   bool reads_encoded_format = false;
 };
 

@@ -27,7 +27,7 @@ class RangeCheck final : public Stage {
   CheckArguments arguments_{};
 };
 
-// Writes the batch's reference, in another format, to its first rendition. `to` is planar, at
+// Writes the batch's reference, in another format, to its conversion target. `to` is planar, at
 // least as deep as `from`, and has no plane that `from` lacks.
 class Conversion final : public Stage {
  public:

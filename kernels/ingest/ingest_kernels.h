@@ -49,7 +49,7 @@ struct AxisTables {
 };
 
 // One plane, or both chroma planes. The pass across leaves rows of 16-bit samples in the scratch,
-// and the pass down writes the picture that the batch calls its first rendition.
+// and the pass down writes the batch's conversion target.
 struct ConvertArguments {
   Batch batch;
   int planes;
@@ -79,8 +79,7 @@ struct ConvertArguments {
   }
   template <typename T>
   VMAFD_HOST_DEVICE T* target(int frame, int plane, int row) const {
-    return reinterpret_cast<T*>(batch.picture(frame, 0, batch.rendition_offset[0])) + to_offset +
-           (plane * to.height + row) * to.width;
+    return batch.conversion_target<T>(frame) + to_offset + (plane * to.height + row) * to.width;
   }
   VMAFD_HOST_DEVICE int across_shift() const { return kWeightBits + from_depth - 16; }
   VMAFD_HOST_DEVICE int down_shift() const { return kWeightBits + 16 - to_depth; }

@@ -44,11 +44,12 @@ struct Plane {
 
   template <typename T>
   VMAFD_HOST_DEVICE View<T> view(const Batch& batch, int frame, int rendition) const {
-    uint8_t* base =
-        home == Home::kReference   ? batch.picture(frame, back, batch.reference_offset)
-        : home == Home::kDistorted ? batch.picture(frame, back, batch.rendition_offset[rendition])
-        : home == Home::kReferenceScratch ? batch.scratch.reference<uint8_t>(frame)
-                                          : batch.scratch.pair<uint8_t>(frame, rendition);
+    uint8_t* base = home == Home::kReference || home == Home::kDistorted
+                        ? const_cast<uint8_t*>(batch.picture(
+                              frame, home == Home::kReference ? 0 : 1 + rendition, back))
+                    : home == Home::kReferenceScratch
+                        ? batch.scratch.reference<uint8_t>(frame)
+                        : batch.scratch.pair<uint8_t>(frame, rendition);
     return {reinterpret_cast<T*>(base + offset), pitch,
             1.0f / static_cast<float>(1 << (depth - 8))};
   }

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "absl/strings/str_format.h"
+#include "base/mutex.h"
 #include "client/in_process/in_process.h"
 #include "engine/engine.h"
 #include "tests/bench/bench.h"
@@ -41,7 +42,8 @@ void PrintCapacity(const Settings& settings, const std::string& name, Load load)
   std::latch filled(count);
   std::once_flag once;
   Clock::time_point start;
-  std::mutex mutex;
+  // It guards the times while the streams run.
+  Mutex mutex;
   std::vector<double> milliseconds;
   std::vector<std::jthread> streams(count);
   for (int i = 0; i < count; ++i) {
@@ -58,7 +60,7 @@ void PrintCapacity(const Settings& settings, const std::string& name, Load load)
       };
       const auto note = [&](const FrameScores& scores) {
         if (scores.frame < terms.window || scores.frame + terms.lag >= frames) return;
-        const std::lock_guard lock(mutex);
+        const MutexLock lock(mutex);
         milliseconds.push_back(1e3 * SecondsSince(due(scores.frame + terms.lag)));
       };
       Tally tally;

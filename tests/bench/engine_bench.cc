@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
-#include <mutex>
 
 #include "absl/strings/str_format.h"
+#include "base/mutex.h"
 #include "client/in_process/in_process.h"
 #include "engine/engine.h"
 #include "kernels/registry.h"
@@ -36,22 +36,24 @@ class Bed : public Observer {
   }
 
   void OnBatch(const BatchReport& report) override {
+    batches += 1;
     bytes += static_cast<double>(report.uploaded_bytes);
     link_seconds += report.link_seconds;
     busy_seconds += report.busy_seconds;
   }
 
   void OnKernelTimed(const char* kernel, double seconds, int pairs) override {
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     launches[kernel][pairs].push_back(seconds);
   }
 
+  std::atomic<double> batches = 0;
   std::atomic<double> bytes = 0;
   std::atomic<double> link_seconds = 0;
   std::atomic<double> busy_seconds = 0;
-  // Guards the times of each kernel, by the pairs in the batch.
-  std::mutex mutex;
-  std::map<std::string, std::map<int, std::vector<double>>> launches;
+  Mutex mutex;
+  // The times of each kernel, by the pairs in the batch.
+  std::map<std::string, std::map<int, std::vector<double>>> launches ABSL_GUARDED_BY(mutex);
   const std::unique_ptr<Engine> engine;
   const std::unique_ptr<Client> client = UseEngine(*engine);
 };
@@ -61,8 +63,8 @@ Load Ladder() {
 }
 
 void PrintRateHeadings() {
-  absl::PrintF("%-26s %8s %9s %7s %10s %12s\n", "Case", "sessions", "pairs/s", "GB/s", "link busy",
-               "device busy");
+  absl::PrintF("%-26s %8s %9s %7s %10s %12s %14s\n", "Case", "sessions", "pairs/s", "GB/s",
+               "link busy", "device busy", "pairs a batch");
 }
 
 struct Case {
@@ -91,11 +93,11 @@ void PrintRates(const Settings& settings, const std::string& name, const Load& l
   for (const int sessions : counts) {
     Bed bed(settings);
     const Crowd crowd(*bed.client, load, sessions);
-    bed.bytes = bed.link_seconds = bed.busy_seconds = 0;
+    bed.batches = bed.bytes = bed.link_seconds = bed.busy_seconds = 0;
     const double rate = crowd.tally.Rate(settings.seconds);
-    absl::PrintF("%-26s %8d %9.0f %7.1f %9.0f%% %11.0f%%\n", name, sessions, rate,
+    absl::PrintF("%-26s %8d %9.0f %7.1f %9.0f%% %11.0f%% %14.1f\n", name, sessions, rate,
                  bed.bytes / settings.seconds / 1e9, 100 * bed.link_seconds / settings.seconds,
-                 100 * bed.busy_seconds / settings.seconds);
+                 100 * bed.busy_seconds / settings.seconds, rate * settings.seconds / bed.batches);
   }
 }
 
@@ -109,6 +111,7 @@ void PrintKernels(const Settings& settings, const std::string& name, const Load&
   load.Run(*bed.client, tally, INT64_MAX, {.before_frame = watch, .in_bursts = true});
   absl::PrintF("%-28s %14s %12s %10s\n", name, "pairs a batch", "us a launch", "us a pair");
   double total = 0;
+  const MutexLock lock(bed.mutex);
   const int pairs = bed.launches.begin()->second.rbegin()->first;
   // Some kernel runs once in each batch.
   size_t batches = SIZE_MAX;

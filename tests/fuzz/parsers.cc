@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_split.h"
 #include "client/cli/command_line.h"
-#include "engine/plan.h"
+#include "engine/plan/plan.h"
 #include "media/video_reader.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/environment.h"

@@ -1,7 +1,6 @@
 // The request state machine, on a real engine whose buffers are each an allocation of their own.
 
-#include <condition_variable>
-
+#include "base/mutex.h"
 #include "proto/convert.h"
 #include "server/intake.h"
 #include "tests/fuzz/targets.h"
@@ -17,33 +16,33 @@ constexpr int64_t kMostPixels = 400'000;
 class Sink final : public SessionSink {
  public:
   void OnProgress(std::span<const FrameScores>, int64_t window_end) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     CHECK(!outcome_ && window_end >= window_end_);
     window_end_ = window_end;
-    changed_.notify_one();
+    changed_.NotifyOne();
   }
 
   void OnDone(const absl::StatusOr<Summary>& outcome) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     CHECK(!outcome_);
     outcome_ = outcome.ok();
-    changed_.notify_one();
+    changed_.NotifyOne();
   }
 
   // Waits for the frame's slot or for the outcome, and returns the outcome if there is one.
   std::optional<bool> Await(int64_t frame) {
-    std::unique_lock lock(mutex_);
-    CHECK(changed_.wait_for(lock, std::chrono::minutes(2), [&] {
-      return outcome_ || frame < window_end_;
-    })) << "a deadlock";
+    const TimePoint deadline = RealTime() + std::chrono::minutes(2);
+    const MutexLock lock(mutex_);
+    while (!outcome_ && frame >= window_end_)
+      CHECK(changed_.WaitUntil(mutex_, deadline)) << "a deadlock";
     return outcome_;
   }
 
  private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  int64_t window_end_ = 0;
-  std::optional<bool> outcome_;
+  Mutex mutex_;
+  CondVar changed_;
+  int64_t window_end_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::optional<bool> outcome_ ABSL_GUARDED_BY(mutex_);
 };
 
 bool NextMessage(std::string_view& input, v1::ScoreStreamRequest& message) {

@@ -28,6 +28,8 @@ class Rig : public Observer {
  public:
   // `controls` may be set before this.
   void Start(Backend backend, const EngineOptions& options = {}) {
+    client.reset();
+    engine.reset();
     // More threads than streams, since a paused stream takes one.
     auto device = backend == Backend::kCuda ? Must(OpenCudaDevice(0)) : OpenCpuDevice(8);
     engine = Must(Engine::Create(WrapForTest(std::move(device), controls), options, this));

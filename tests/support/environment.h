@@ -1,8 +1,10 @@
 // What tests and benchmarks find around them, under Bazel and in a bundle alike.
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include "absl/log/check.h"
@@ -24,6 +26,17 @@ template <typename T>
 T Must(absl::StatusOr<T> result) {
   CHECK_OK(result);
   return *std::move(result);
+}
+
+// Whether the condition comes true within half a minute.
+template <typename Condition>
+bool Eventually(Condition condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return true;
 }
 
 // A new folder, removed with this object.

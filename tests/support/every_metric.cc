@@ -1,6 +1,6 @@
 #include "tests/support/every_metric.h"
 
-#include "engine/plan.h"
+#include "engine/plan/plan.h"
 #include "kernels/registry.h"
 #include "tests/support/scoring.h"
 

@@ -6,11 +6,10 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
 
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
+#include "base/mutex.h"
 #include "base/status.h"
 #include "tests/support/test_model.h"
 
@@ -99,12 +98,13 @@ absl::StatusOr<std::vector<Series>> Score(Client& client, const Request& request
                                           std::span<const Clip> inputs, int lateness,
                                           Sending sending) {
   std::vector<Series> results(request.renditions.size());
-  std::mutex mutex;
-  std::condition_variable scored;
+  // It guards the results until the session has ended.
+  Mutex mutex;
+  CondVar scored;
   VMAFD_ASSIGN_OR_RETURN(const auto stream, client.Open(request, [&](const FrameScores& scores) {
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     results[scores.rendition].frames.push_back(scores);
-    scored.notify_one();
+    scored.NotifyOne();
   }));
   const int64_t longest = std::ranges::max_element(inputs, {}, &Clip::frames)->frames;
   for (int64_t frame = 0; frame < longest; ++frame) {
@@ -114,11 +114,13 @@ absl::StatusOr<std::vector<Series>> Score(Client& client, const Request& request
       if (frame + 1 == clip.frames) VMAFD_RETURN_IF_ERROR(stream->End(input, clip.frames));
     }
     const int64_t due = frame + 1 - stream->acceptance().lag - lateness;
-    std::unique_lock lock(mutex);
-    if (!scored.wait_for(lock, std::chrono::minutes(1),
-                         [&] { return std::ssize(results[0].frames) >= due; })) {
-      return absl::DeadlineExceededError(
-          absl::StrCat("the scores of frame ", due - 1, " never came"));
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    const MutexLock lock(mutex);
+    while (std::ssize(results[0].frames) < due) {
+      if (!scored.WaitUntil(mutex, deadline)) {
+        return absl::DeadlineExceededError(
+            absl::StrCat("the scores of frame ", due - 1, " never came"));
+      }
     }
   }
   VMAFD_ASSIGN_OR_RETURN(Summary summary, stream->Wait());

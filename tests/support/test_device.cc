@@ -1,12 +1,13 @@
 #include "tests/support/test_device.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
-#include <mutex>
 #include <random>
 #include <span>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/status.h"
 #include "tests/support/environment.h"
 
@@ -26,6 +27,7 @@ bool Springs(const DeviceControls& controls, Trap::Kind kind) {
 
 absl::Status Enter(const DeviceControls& controls, bool needs_memory = false) {
   if (Springs(controls, Trap::kSticky)) return absl::UnavailableError("a planted error");
+  if (Springs(controls, Trap::kRefusal)) return absl::InternalError("a planted refusal");
   return needs_memory && Springs(controls, Trap::kOutOfMemory)
              ? absl::ResourceExhaustedError("a planted lack of memory")
              : absl::OkStatus();
@@ -70,6 +72,7 @@ class TestStream final : public Stream {
     VMAFD_RETURN_IF_ERROR(Enter(controls_));
     VMAFD_RETURN_IF_ERROR(Pause(*inner_, 2));
     VMAFD_RETURN_IF_ERROR(inner_->Upload(device, host, bytes));
+    ++controls_.uploads;
     if (bytes < kPictureBytes) return absl::OkStatus();
     if (controls_.fault == Fault::kEarlyHostReuse) std::memset(const_cast<void*>(host), 0, bytes);
     if (controls_.fault == Fault::kEarlyDeviceReuse)
@@ -98,20 +101,19 @@ class TestStream final : public Stream {
     VMAFD_RETURN_IF_ERROR(Pause(*inner_, 8));
     VMAFD_RETURN_IF_ERROR(Enter(controls_, /*needs_memory=*/true));
     if (controls_.trap != nullptr) {
-      const int pause =
-          Springs(controls_, Trap::kHang) ? 20'000'000 : controls_.trap->slow_microseconds.load();
+      const Trap& trap = *controls_.trap;
+      const int hang = trap.hang_microseconds > 0 ? trap.hang_microseconds.load() : 20'000'000;
+      const int pause = Springs(controls_, Trap::kHang) ? hang : trap.slow_microseconds.load();
       if (pause > 0) VMAFD_RETURN_IF_ERROR(inner_->Delay(pause));
     }
-    const bool stray = Springs(controls_, Trap::kBadAddress);
-    if (!stray && controls_.fault != Fault::kOverrun) return inner_->Launch(call);
+    if (!Springs(controls_, Trap::kBadAddress)) return inner_->Launch(call);
     // The arguments of the test model's kernels start with the batch.
     std::array<Batch, kMaxKernelArgumentBytes / sizeof(Batch) + 1> arguments;
     std::memcpy(arguments.data(), call.arguments, call.argument_bytes);
-    arguments[0].rendition_offset[0] += 16;
-    if (stray) arguments[0].ring = nullptr;
-    KernelCall shifted = call;
-    shifted.arguments = arguments.data();
-    return inner_->Launch(shifted);
+    arguments[0].pictures.table = nullptr;
+    KernelCall stray = call;
+    stray.arguments = arguments.data();
+    return inner_->Launch(stray);
   }
 
   absl::Status Delay(int microseconds) override {
@@ -125,6 +127,15 @@ class TestStream final : public Stream {
   absl::Status WaitFor(const Event& event) override {
     VMAFD_RETURN_IF_ERROR(Enter(controls_));
     return inner_->WaitFor(TestEvent::Inner(event));
+  }
+  absl::Status Drain() override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
+    return inner_->Drain();
+  }
+  uint64_t progress() const override { return inner_->progress(); }
+  absl::Status MarkProgress() override {
+    VMAFD_RETURN_IF_ERROR(Enter(controls_));
+    return inner_->MarkProgress();
   }
   uintptr_t context() const override { return inner_->context(); }
 
@@ -177,7 +188,7 @@ class TestDevice final : public Device {
   void OnHandOut(Memory kind, uint8_t* data, size_t bytes) override {
     if (!controls_.poison) return;
     if (kind != Memory::kDevice) return static_cast<void>(std::memset(data, kJunk, bytes));
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     CHECK_OK(poison_stream_->Fill(data, kJunk, bytes));
     CHECK_OK(poison_stream_->Record(*poisoned_));
     CHECK_OK(poisoned_->Wait());
@@ -200,10 +211,11 @@ class TestDevice final : public Device {
   DeviceControls& controls_;
   // The pictures of the batch being submitted.
   std::vector<std::span<uint8_t>> uploaded_;
-  // Guards the two below.
-  std::mutex mutex_;
-  const std::unique_ptr<Event> poisoned_ = Must(inner_->CreateEvent(true));
-  const std::unique_ptr<Stream> poison_stream_ = Must(inner_->CreateStream());
+  Mutex mutex_;
+  const std::unique_ptr<Event> poisoned_ ABSL_PT_GUARDED_BY(mutex_) =
+      Must(inner_->CreateEvent(true));
+  const std::unique_ptr<Stream> poison_stream_ ABSL_PT_GUARDED_BY(mutex_) =
+      Must(inner_->CreateStream());
 };
 
 }  // namespace

@@ -19,8 +19,6 @@ enum class Fault : uint8_t {
   kEarlyHostReuse,
   // A device slot is written again after its own batch, before the next has read it for motion.
   kEarlyDeviceReuse,
-  // Kernels find the distorted pictures 16 bytes too far on, so the ring's last one overruns it.
-  kOverrun,
 };
 
 // It outlives the device. A test may change the atomics while that runs.
@@ -41,6 +39,7 @@ struct DeviceControls {
   std::atomic<int64_t> events_made = 0;
   std::atomic<int64_t> live_events = 0;
   std::atomic<int64_t> host_waits = 0;
+  std::atomic<int64_t> uploads = 0;
   // Of all streams. They are made on one thread.
   std::set<uintptr_t> contexts;
 };

@@ -20,10 +20,12 @@ struct Trap {
     kSticky,
     // One allocation, pinning or launch lacks memory.
     kOutOfMemory,
-    // A launch takes 20 seconds.
+    // A launch takes hang_microseconds, or 20 seconds if that is 0.
     kHang,
     // A kernel reads through a null pointer.
     kBadAddress,
+    // Any one call fails, with an error that is not sticky.
+    kRefusal,
   };
 
   // Springs at that call, counting from 1 among those that the kind applies to.
@@ -38,6 +40,7 @@ struct Trap {
   std::atomic<bool> sprung;
   // Each launch takes this much longer.
   std::atomic<int> slow_microseconds;
+  std::atomic<int> hang_microseconds;
 };
 
 // For memory that processes share. It stays mapped.
