@@ -19,7 +19,7 @@ struct Settings {
   std::string cuda_peer;
   // That of its fork, for the metrics that libvmaf lacks.
   std::string fork_peer;
-  // The cases to run of the benchmarks of metrics. Empty for all.
+  // The cases to run of the benchmarks that have several. Empty for all.
   std::vector<std::string> only;
 
   bool Wants(const std::string& name) const {

@@ -1,6 +1,5 @@
 // A real vmafd, and clients on its host.
 
-#include <algorithm>
 #include <deque>
 #include <fstream>
 
@@ -58,56 +57,6 @@ void BenchDaemon(const Settings& settings) {
   for (const bool shared_memory : {true, false}) {
     for (const int count : {1, 8}) PrintClients(settings, daemon, shared_memory, count);
   }
-}
-
-void BenchLive(const Settings& settings) {
-  const test::DaemonProcess daemon({"--backend", BackendName(settings.backend)});
-  const Load busy({k2160p});
-  const Load brief({k1080p}, /*copy=*/true);
-  Load live = brief;
-  live.set_live_frame_rate(60);
-  const auto client = Connect(daemon.address());
-  const Crowd crowd(*client, busy, 16);
-
-  // Each short session is a new client, as a run of vmafc is.
-  std::atomic<int> short_sessions = 0;
-  const std::jthread churn([&](const std::stop_token& stop) {
-    for (Tally tally; !stop.stop_requested(); ++short_sessions) {
-      brief.Run(*Connect(daemon.address(), {short_sessions % 2 == 0}), tally, 10);
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    }
-  });
-
-  const int frames = static_cast<int>(60 * 5 * settings.seconds);
-  const int lag = test::Must(client->Open(live.request(), nullptr))->acceptance().lag;
-  std::vector<std::atomic<Clock::time_point>> sent(frames);
-  std::vector<double> milliseconds;
-  Clock::time_point start;
-  Tally tally;
-  double load = 0;
-  const int64_t before = crowd.tally.pairs;
-  live.Run(*client, tally, frames,
-           {[&](int64_t frame) {
-              if (frame == 0) {
-                load = daemon.Scrape().at("vmafd_live_load_ratio");
-                start = Clock::now();
-              }
-              std::this_thread::sleep_until(start + frame * std::chrono::microseconds(16667));
-            },
-            [&](int64_t frame) { sent[frame] = Clock::now(); },
-            [&](const FrameScores& scores) {
-              milliseconds.push_back(
-                  1e3 * SecondsSince(sent[std::min<int64_t>(scores.frame + lag, frames - 1)]));
-            }});
-  std::ranges::sort(milliseconds);
-  absl::PrintF(
-      "%d frames of 1080p at 60 a second, among 16 busy 2160p sessions (%.0f pairs/s) and %d short "
-      "ones\n",
-      frames, (crowd.tally.pairs - before) / SecondsSince(start), short_sessions.load());
-  absl::PrintF(
-      "From the last byte to the score: median %.1f ms, 99th percentile %.1f ms, most %.1f ms\n",
-      milliseconds[frames / 2], milliseconds[(frames * 99 + 99) / 100 - 1], milliseconds.back());
-  absl::PrintF("It was admitted with a load of %.4f\n", load);
 }
 
 }  // namespace vmafd::bench

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "absl/strings/str_cat.h"
 #include "client/in_process/in_process.h"
 #include "tests/support/environment.h"
 
@@ -31,7 +32,10 @@ Load::Load(const Format& reference, const std::vector<Size>& renditions, bool co
     : request_{.reference = reference, .features = work.features, .model_scores_only = true},
       inputs_{Panned(work.pair, reference, false)},
       copy_(copy) {
-  if (!work.model.empty()) request_.models = {{.version = work.model}};
+  for (int i = 0; i < work.copies && !work.model.empty(); ++i) {
+    ModelRequest& model = request_.models.emplace_back(ModelRequest{.version = work.model});
+    if (i > 0) model.name = absl::StrCat("copy", i);
+  }
   for (const Size size : renditions)
     inputs_.push_back(
         Panned(work.pair, request_.renditions.emplace_back(size, reference.depth), true));

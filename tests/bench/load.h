@@ -42,6 +42,8 @@ struct Work {
   std::string model = kDefaultModel;
   std::vector<FeatureRequest> features;
   Pair pair = Pair::kTextured;
+  // Of the model, each under a name of its own.
+  int copies = 1;
 };
 
 class Load {
