@@ -10,6 +10,13 @@
 
 #include "absl/base/thread_annotations.h"
 
+// With ABSL_UNLOCK_FUNCTION instead, clang would not see that a scope's end locks the mutex again.
+#ifdef __clang__
+#define VMAFD_RELEASES(mutex) __attribute__((release_capability(mutex)))
+#else
+#define VMAFD_RELEASES(mutex)
+#endif
+
 namespace vmafd {
 
 class ABSL_LOCKABLE Mutex {
@@ -39,9 +46,7 @@ class ABSL_SCOPED_LOCKABLE MutexLock {
 // Releases a held mutex until the end of the scope, for a callback or other slow work.
 class ABSL_SCOPED_LOCKABLE MutexUnlock {
  public:
-  explicit MutexUnlock(Mutex& mutex) ABSL_UNLOCK_FUNCTION(mutex) : mutex_(mutex) {
-    mutex_.unlock();
-  }
+  explicit MutexUnlock(Mutex& mutex) VMAFD_RELEASES(mutex) : mutex_(mutex) { mutex_.unlock(); }
   MutexUnlock(const MutexUnlock&) = delete;
   // To clang, "unlock" on a scoped object means the end of its scope, which here locks again.
   ~MutexUnlock() ABSL_UNLOCK_FUNCTION() { mutex_.lock(); }
