@@ -1,8 +1,10 @@
 workspace(name = "vmafd")
 
-load("//tools:env.bzl", "build_env", "stub", "x264")
+load("//tools:env.bzl", "build_env", "ffmpeg", "stub", "x264")
 
 build_env(name = "env")
+
+ffmpeg(name = "ffmpeg")
 
 x264(name = "x264")
 

@@ -31,16 +31,48 @@ cc_library(
 )
 """
 
-def _x264_impl(ctx):
-    ctx.watch(Label("//tools:x264.lock"))
-    installed = ctx.execute(["bash", "-c", 'source "$0" && prefix x264', ctx.path(Label("//tools:env.sh"))])
+def _install(ctx, name):
+    """Returns the folder of the environment of tools/NAME.lock."""
+    ctx.watch(Label("//tools:%s.lock" % name))
+    installed = ctx.execute(["bash", "-c", 'source "$0" && prefix ' + name, ctx.path(Label("//tools:env.sh"))])
     if installed.return_code != 0:
         fail(installed.stderr)
-    ctx.symlink(installed.stdout.strip() + "/include", "include")
-    ctx.file("BUILD.bazel", _X264_BUILD.format(installed.stdout.strip()))
+    return installed.stdout.strip()
+
+def _x264_impl(ctx):
+    folder = _install(ctx, "x264")
+    ctx.symlink(folder + "/include", "include")
+    ctx.file("BUILD.bazel", _X264_BUILD.format(folder))
 
 # Installed only when the example that needs it is built.
 x264 = repository_rule(_x264_impl)
+
+_FFMPEG_BUILD = """
+cc_library(
+    name = "ffmpeg",
+    hdrs = glob(["include/lib*/*.h"]),
+    includes = ["include"],
+    linkopts = ["-ldl", "-Wl,-rpath,{0}/lib"],
+    visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "nvdec",
+    hdrs = glob(["include/ffnvcodec/*.h"]),
+    includes = ["include"],
+    linkopts = ["-ldl"],
+    visibility = ["//visibility:public"],
+)
+"""
+
+def _ffmpeg_impl(ctx):
+    folder = _install(ctx, "ffmpeg")
+    for headers in ["ffnvcodec", "libavcodec", "libavformat", "libavutil", "libswscale"]:
+        ctx.symlink(folder + "/include/" + headers, "include/" + headers)
+    ctx.file("BUILD.bazel", _FFMPEG_BUILD.format(folder))
+
+# Headers and a run path alone: programs load FFmpeg and NVDEC when they need them.
+ffmpeg = repository_rule(_ffmpeg_impl)
 
 def _stub_impl(ctx):
     ctx.file(ctx.attr.bzl, "".join(["def %s(name, **_): native.filegroup(name = name)\n" % m for m in ctx.attr.macros]))

@@ -1,0 +1,144 @@
+#include "media/decode/ffmpeg.h"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/text.h"
+
+namespace vmafd {
+namespace {
+
+FfmpegFunctions functions;
+thread_local FfmpegErrors* errors_of_thread = nullptr;
+
+bool IsTrouble(int level, std::string_view format) {
+  // H.264's decoder says these of any start at a key frame that is no IDR picture.
+  if (format.starts_with("mmco:") || format.starts_with("number of reference frames")) return false;
+  return level <= AV_LOG_ERROR || format.starts_with("concealing ") ||
+         format.starts_with("Skipping invalid undecodable");
+}
+
+void OnLog(void* source, int level, const char* format, va_list arguments) {
+  if (!IsTrouble(level & 0xff, format)) return;
+  FfmpegErrors* errors = errors_of_thread;
+  if (source != nullptr && *static_cast<const AVClass**>(source) == Av().avcodec_get_class()) {
+    if (void* own = static_cast<AVCodecContext*>(source)->opaque)
+      errors = static_cast<FfmpegErrors*>(own);
+  }
+  if (errors == nullptr) return;
+  std::array<char, 256> text{};
+  std::vsnprintf(text.data(), text.size(), format, arguments);
+  errors->Add(std::string(absl::StripAsciiWhitespace(text.data())));
+}
+
+absl::Status Load() {
+  const auto failure = [] {
+    return absl::FailedPreconditionError(absl::StrCat("cannot load FFmpeg: ", dlerror()));
+  };
+  // The program's own run path leads to the pinned build.
+  void* const formats =
+      dlopen("libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR), RTLD_LAZY);
+  if (formats == nullptr) return failure();
+  void* const scaler = dlopen("libswscale.so." AV_STRINGIFY(LIBSWSCALE_VERSION_MAJOR), RTLD_LAZY);
+  if (scaler == nullptr) return failure();
+#define VMAFD_FIND(name)                                                             \
+  functions.name = reinterpret_cast<decltype(functions.name)>(                       \
+      dlsym(std::string_view(#name).starts_with("sws_") ? scaler : formats, #name)); \
+  if (functions.name == nullptr) return failure();
+  VMAFD_FOR_EACH_FFMPEG_FUNCTION(VMAFD_FIND)
+  functions.av_log_set_callback(OnLog);
+  return absl::OkStatus();
+}
+
+const std::map<std::string, Format>& ScorableFormats() {
+  static const auto& formats = *[] {
+    auto* made = new std::map<std::string, Format>;
+    for (const int depth : {8, 10, 12, 16}) {
+      const std::string suffix = depth == 8 ? "" : absl::StrCat(depth, "le");
+      (*made)["gray" + suffix] = {{}, depth, Chroma::kMono};
+      for (const auto& [name, chroma] :
+           {std::pair{"420p", Chroma::k420}, {"422p", Chroma::k422}, {"444p", Chroma::k444}}) {
+        (*made)[absl::StrCat("yuv", name, suffix)] = {{}, depth, chroma};
+        if (depth == 8) (*made)[absl::StrCat("yuvj", name)] = {{}, depth, chroma};
+      }
+    }
+    return made;
+  }();
+  return formats;
+}
+
+}  // namespace
+
+absl::Status LoadFfmpeg() {
+  static const absl::Status& outcome = *new absl::Status(Load());
+  return outcome;
+}
+
+const FfmpegFunctions& Av() { return functions; }
+
+FfmpegErrors::Scope::Scope(FfmpegErrors& errors)
+    : outer_(std::exchange(errors_of_thread, &errors)) {}
+
+FfmpegErrors::Scope::~Scope() { errors_of_thread = outer_; }
+
+void FfmpegErrors::Add(const std::string& text) {
+  const MutexLock lock(mutex_);
+  if (first_.empty()) first_ = Quoted(text);
+}
+
+std::string FfmpegErrors::first() const {
+  const MutexLock lock(mutex_);
+  return first_;
+}
+
+void FfmpegErrors::Clear() {
+  const MutexLock lock(mutex_);
+  first_.clear();
+}
+
+std::string FfmpegErrorText(int error) {
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+  Av().av_strerror(error, text.data(), text.size());
+  return text.data();
+}
+
+Format FormatOf(int pixel_format, Size size) {
+  const char* name = Av().av_get_pix_fmt_name(static_cast<AVPixelFormat>(pixel_format));
+  const auto found = ScorableFormats().find(name != nullptr ? name : "");
+  if (found == ScorableFormats().end()) return {size, 0};
+  return {size, found->second.depth, found->second.chroma};
+}
+
+bool IsRgb(int pixel_format) {
+  const AVPixFmtDescriptor& format =
+      *Av().av_pix_fmt_desc_get(static_cast<AVPixelFormat>(pixel_format));
+  return (format.flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0;
+}
+
+AVPixelFormat ScorablePixelFormat(int pixel_format) {
+  if (FormatOf(pixel_format, {}).depth != 0) return static_cast<AVPixelFormat>(pixel_format);
+  std::vector<AVPixelFormat> list;
+  for (const auto& [name, format] : ScorableFormats())
+    list.push_back(Av().av_get_pix_fmt(name.c_str()));
+  list.push_back(AV_PIX_FMT_NONE);
+  return Av().avcodec_find_best_pix_fmt_of_list(
+      list.data(), static_cast<AVPixelFormat>(pixel_format), /*has_alpha=*/0, nullptr);
+}
+
+std::string ScorablePixelFormatNames() {
+  std::string names;
+  for (const auto& [name, format] : ScorableFormats())
+    absl::StrAppend(&names, names.empty() ? "" : "|", name);
+  return names;
+}
+
+}  // namespace vmafd

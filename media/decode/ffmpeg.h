@@ -1,0 +1,107 @@
+// FFmpeg's libraries. They bring 70 others, so they load only when compressed video is met.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "base/format.h"
+#include "base/mutex.h"
+
+extern "C" {
+#include "libavcodec/avcodec.h"
+#include "libavformat/avformat.h"
+#include "libavutil/display.h"
+#include "libavutil/pixdesc.h"
+#include "libswscale/swscale.h"
+}
+
+// clang-format off
+#define VMAFD_FOR_EACH_FFMPEG_FUNCTION(APPLY) \
+  APPLY(av_codec_is_decoder) APPLY(av_codec_iterate) APPLY(av_color_space_name) \
+  APPLY(av_color_transfer_name) APPLY(av_display_rotation_get) APPLY(av_pix_fmt_desc_get) \
+  APPLY(av_frame_alloc) APPLY(av_frame_apply_cropping) APPLY(av_frame_clone) APPLY(av_frame_free) \
+  APPLY(avcodec_parameters_alloc) APPLY(avcodec_parameters_copy) \
+  APPLY(avcodec_parameters_free) APPLY(av_free) APPLY(av_get_pix_fmt) APPLY(av_get_pix_fmt_name) \
+  APPLY(av_guess_frame_rate) APPLY(av_log_set_callback) APPLY(av_mallocz) APPLY(av_new_packet) \
+  APPLY(av_packet_alloc) APPLY(av_packet_clone) APPLY(av_packet_free) \
+  APPLY(av_packet_get_side_data) APPLY(av_packet_new_side_data) APPLY(av_packet_side_data_get) \
+  APPLY(av_parser_close) APPLY(av_parser_init) APPLY(av_parser_parse2) APPLY(av_read_frame) \
+  APPLY(av_seek_frame) APPLY(av_strdup) APPLY(av_strerror) APPLY(avcodec_alloc_context3) \
+  APPLY(avcodec_default_get_buffer2) APPLY(avcodec_descriptor_get_by_name) \
+  APPLY(avcodec_find_best_pix_fmt_of_list) APPLY(avcodec_find_decoder) APPLY(avcodec_free_context) \
+  APPLY(avcodec_get_class) APPLY(avcodec_get_name) APPLY(avcodec_open2) \
+  APPLY(avcodec_parameters_to_context) APPLY(avcodec_receive_frame) APPLY(avcodec_send_packet) \
+  APPLY(avformat_alloc_context) APPLY(avformat_close_input) APPLY(avformat_find_stream_info) \
+  APPLY(avformat_open_input) APPLY(avio_alloc_context) APPLY(avio_context_free) \
+  APPLY(sws_alloc_context) APPLY(sws_free_context) APPLY(sws_scale_frame)
+// clang-format on
+
+namespace vmafd {
+
+struct FfmpegFunctions {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a name.
+#define VMAFD_DECLARE(name) decltype(&::name) name;
+  VMAFD_FOR_EACH_FFMPEG_FUNCTION(VMAFD_DECLARE)
+#undef VMAFD_DECLARE
+};
+
+// Thread-safe. It also takes over FFmpeg's log, which then prints nothing.
+absl::Status LoadFfmpeg();
+// Once LoadFfmpeg has succeeded.
+const FfmpegFunctions& Av();
+
+struct FfmpegDeleter {
+  void operator()(AVFrame* frame) const { Av().av_frame_free(&frame); }
+  void operator()(AVPacket* packet) const { Av().av_packet_free(&packet); }
+  void operator()(AVCodecContext* context) const { Av().avcodec_free_context(&context); }
+  void operator()(AVFormatContext* context) const { Av().avformat_close_input(&context); }
+  void operator()(AVCodecParserContext* parser) const { Av().av_parser_close(parser); }
+  void operator()(AVCodecParameters* parameters) const {
+    Av().avcodec_parameters_free(&parameters);
+  }
+  void operator()(SwsContext* scaler) const { Av().sws_free_context(&scaler); }
+  void operator()(AVIOContext* context) const {
+    Av().av_free(context->buffer);
+    Av().avio_context_free(&context);
+  }
+};
+template <typename T>
+using FfmpegPointer = std::unique_ptr<T, FfmpegDeleter>;
+
+// Takes the errors that FFmpeg logs: those of an AVCodecContext whose `opaque` it is, and those of
+// the thread during a Scope. Thread-safe.
+class FfmpegErrors {
+ public:
+  class Scope {
+   public:
+    explicit Scope(FfmpegErrors& errors);
+    Scope(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    FfmpegErrors* const outer_;
+  };
+
+  void Add(const std::string& text);
+  // Quoted. Empty if there has been none.
+  std::string first() const;
+  void Clear();
+
+ private:
+  mutable Mutex mutex_;
+  std::string first_ ABSL_GUARDED_BY(mutex_);
+};
+
+// The words for one of FFmpeg's negative results.
+std::string FfmpegErrorText(int error);
+
+// The format of such pictures. Its depth is 0 if they cannot be scored as they are.
+Format FormatOf(int pixel_format, Size size);
+bool IsRgb(int pixel_format);
+// The pixel format that can be scored, and loses least of this one.
+AVPixelFormat ScorablePixelFormat(int pixel_format);
+// The names of all that can be scored, with bars between.
+std::string ScorablePixelFormatNames();
+
+}  // namespace vmafd
