@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "client/score_stream.h"
@@ -18,6 +19,22 @@ class Client {
   // Returns once the session is accepted. `on_scores` may be null.
   virtual absl::StatusOr<std::unique_ptr<ScoreStream>> Open(const Request& request,
                                                             ScoreCallback on_scores) = 0;
+
+  // The codecs that Request::codings may name. An older daemon has none.
+  virtual absl::StatusOr<DecodingOffer> Offer() { return DecodingOffer(); }
+
+  // The next two are for a caller that cuts a clip into segments itself, and can read any again.
+
+  // Whether another daemon may take over from one that is lost.
+  virtual bool is_fleet() const { return false; }
+  // Opens one more session of the clip whose first session had `first`. Unless it `may_wait`, it
+  // fails at once where there is no room.
+  virtual absl::StatusOr<std::unique_ptr<ScoreStream>> OpenSegment(const Request& request,
+                                                                   ScoreCallback on_scores,
+                                                                   const Acceptance& /*first*/,
+                                                                   bool /*may_wait*/) {
+    return Open(request, std::move(on_scores));
+  }
 };
 
 }  // namespace vmafd

@@ -6,6 +6,8 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <iterator>
+#include <optional>
 #include <random>
 #include <span>
 #include <thread>
@@ -31,6 +33,7 @@ constexpr int kKeepaliveMilliseconds = 30000;
 struct Connection {
   std::unique_ptr<v1::ScoringService::Stub> stub;
   std::optional<SharedLink> link;
+  DecodingOffer offer;
 };
 
 // Connections whose last session went well. Thread-safe.
@@ -55,22 +58,28 @@ class IdleConnections {
   std::vector<std::unique_ptr<Connection>> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
+bool HasCoding(const Request& request, size_t input) {
+  return std::ranges::count(request.codings, static_cast<int>(input), &Coding::input) > 0;
+}
+
 // The stream writes where the acceptance says, so that must agree with the request.
 bool AcceptanceFitsRequest(const Acceptance& acceptance, const Request& request) {
   constexpr size_t kMostRingBytes = size_t{1} << 40;
   if (acceptance.window < 1 || acceptance.window > 4096 ||
       acceptance.slot_bytes > kMostRingBytes / acceptance.window ||
       acceptance.inputs.size() != request.renditions.size() + 1 ||
-      acceptance.renditions.size() != request.renditions.size()) {
+      acceptance.renditions.size() != request.renditions.size() ||
+      !std::ranges::equal(acceptance.decoders, request.codings, {}, &DecoderTerms::input,
+                          &Coding::input)) {
     return false;
   }
   for (size_t input = 0; input < acceptance.inputs.size(); ++input) {
     const auto& [planes, bytes, offset] = acceptance.inputs[input];
     const Format& format = input == 0 ? request.reference : request.renditions[input - 1];
-    if (bytes != format.frame_bytes(planes) || offset > acceptance.slot_bytes ||
-        bytes > acceptance.slot_bytes - offset) {
+    const bool fits_slot =
+        offset <= acceptance.slot_bytes && bytes <= acceptance.slot_bytes - offset;
+    if (bytes != format.frame_bytes(planes) || !(fits_slot || HasCoding(request, input)))
       return false;
-    }
   }
   return true;
 }
@@ -90,11 +99,14 @@ class RemoteTransport final : public Transport {
   }
 
   absl::StatusOr<Acceptance> Open(const Request& request, const RemoteOptions& options) {
+    if (!request.codings.empty() && connection_->offer.software_codecs.empty())
+      return absl::FailedPreconditionError("the daemon takes no packets");
+    const bool has_frames = request.codings.size() <= request.renditions.size();
     VMAFD_RETURN_IF_ERROR(Authorise(options, context_));
     call_ = connection_->stub->ScoreStream(&context_);
     v1::ScoreStreamRequest message;
     *message.mutable_opening() = ToProto(request);
-    if (connection_->link)
+    if (connection_->link && has_frames)
       message.mutable_opening()->set_shared_memory_token(connection_->link->token());
     v1::ScoreStreamResponse response;
     call_->Write(message);
@@ -102,7 +114,7 @@ class RemoteTransport final : public Transport {
     VMAFD_ASSIGN_OR_RETURN(acceptance_, FromProto(response.acceptance()));
     if (!AcceptanceFitsRequest(acceptance_, request))
       return absl::InternalError("the daemon's acceptance does not fit the request");
-    VMAFD_RETURN_IF_ERROR(MakeRing(response.acceptance().shared_region()));
+    if (has_frames) VMAFD_RETURN_IF_ERROR(MakeRing(response.acceptance().shared_region()));
     return acceptance_;
   }
 
@@ -115,15 +127,21 @@ class RemoteTransport final : public Transport {
   bool copies_frames() const override { return !shared_; }
   void Submit(int input, int64_t frame) override { Queue({input, frame, false}); }
   void End(int input, int64_t frame_count) override { Queue({input, frame_count, true}); }
+  void SendPacket(int input, Packet packet) override {
+    Queue({input, 0, false, std::move(packet)});
+  }
   void Cancel(const absl::Status&) override { context_.TryCancel(); }
 
  private:
-  // A submitted frame, or the end of an input, that has yet to be sent.
+  // A submitted frame, a packet, or the end of an input, that has yet to be sent.
   struct Item {
     int input;
     // For an end, the input's count of frames.
     int64_t frame;
     bool is_end;
+    std::optional<Packet> packet;
+
+    bool is_frame() const { return !is_end && !packet; }
   };
 
   // Why the daemon ended the call without accepting it, with its hint of when to try again.
@@ -139,7 +157,8 @@ class RemoteTransport final : public Transport {
   }
 
   absl::Status MakeRing(int64_t region) {
-    const size_t bytes = acceptance_.window * acceptance_.slot_bytes;
+    // Nothing may be needed of the inputs that come as frames.
+    const size_t bytes = std::max<size_t>(acceptance_.window * acceptance_.slot_bytes, 1);
     if (connection_->link) {
       absl::StatusOr<std::shared_ptr<uint8_t>> ring = connection_->link->Receive(region, bytes);
       // Chunks work whether or not the daemon's ring is shared.
@@ -156,20 +175,21 @@ class RemoteTransport final : public Transport {
 
   void Queue(Item item) {
     const MutexLock lock(mutex_);
-    queue_.push_back(item);
+    queue_.push_back(std::move(item));
     queued_.notify_one();
   }
 
-  // Waits for what to send next: one frame or end, or with shared memory all frames up to the next
-  // end, which go in one message. Empty once `stop` is requested.
+  // Waits for what to send next: one item, or with shared memory all the frames in a row, which go
+  // in one message. Empty once `stop` is requested.
   std::vector<Item> AwaitItems(const std::stop_token& stop) {
     const MutexLock lock(mutex_);
     const auto has_items = [this]()
                                ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !queue_.empty(); };
     if (!queued_.wait(mutex_, stop, has_items)) return {};
-    const auto end = shared_ && !queue_.front().is_end ? std::ranges::find_if(queue_, &Item::is_end)
-                                                       : queue_.begin() + 1;
-    std::vector<Item> items(queue_.begin(), end);
+    const auto end = shared_ && queue_.front().is_frame()
+                         ? std::ranges::find_if_not(queue_, &Item::is_frame)
+                         : queue_.begin() + 1;
+    std::vector<Item> items(std::make_move_iterator(queue_.begin()), std::make_move_iterator(end));
     queue_.erase(queue_.begin(), end);
     return items;
   }
@@ -177,11 +197,13 @@ class RemoteTransport final : public Transport {
   // A write fails only when the call is over, and the reader then finds out why.
   void WriteAll(const std::stop_token& stop) {
     while (true) {
-      const std::vector<Item> items = AwaitItems(stop);
+      std::vector<Item> items = AwaitItems(stop);
       if (items.empty()) return;
       const bool written = items[0].is_end ? WriteEnd(items[0])
-                           : shared_       ? WriteFilledSlots(items)
-                                           : WriteChunks(items[0]);
+                           : items[0].packet
+                               ? WritePacket(items[0].input, *std::move(items[0].packet))
+                           : shared_ ? WriteFilledSlots(items)
+                                     : WriteChunks(items[0]);
       if (!written) return;
     }
   }
@@ -191,6 +213,25 @@ class RemoteTransport final : public Transport {
     v1::End::Input& input = *message.mutable_end()->add_inputs();
     input.set_input(item.input);
     input.set_frame_count(item.frame);
+    return call_->Write(message);
+  }
+
+  bool WritePacket(int input, Packet packet) {
+    v1::ScoreStreamRequest message;
+    v1::PacketChunk& chunk = *message.mutable_packet_chunk();
+    chunk.set_input(input);
+    chunk.set_more_follows(true);
+    size_t offset = 0;
+    for (; packet.data.size() - offset > kChunkBytes; offset += kChunkBytes) {
+      chunk.set_data(std::string_view(packet.data).substr(offset, kChunkBytes));
+      if (!call_->Write(message)) return false;
+    }
+    chunk.set_data(std::move(packet.data.erase(0, offset)));
+    chunk.set_more_follows(false);
+    if (packet.time) chunk.set_time(*packet.time);
+    chunk.set_key(packet.key);
+    chunk.set_use_count(packet.uses);
+    chunk.set_configuration(std::move(packet.configuration));
     return call_->Write(message);
   }
 
@@ -249,6 +290,8 @@ class RemoteTransport final : public Transport {
     v1::ScoreStreamResponse response;
     std::vector<FrameScores> scores;
     while (call_->Read(&response)) {
+      for (const v1::Decoding& decoding : response.progress().decoding())
+        stream_.OnDecoding(FromProto(decoding));
       scores.clear();
       for (const v1::FrameScores& frame : response.progress().scores()) {
         fits &= Fits(scores.emplace_back(FromProto(frame)));
@@ -280,7 +323,7 @@ class RemoteTransport final : public Transport {
   bool reusable_ = false;
   Mutex mutex_;
   std::condition_variable_any queued_;
-  // The window bounds its length.
+  // The window and the credit bound its length.
   std::deque<Item> queue_ ABSL_GUARDED_BY(mutex_);
   std::jthread writer_;
   std::thread reader_;
@@ -305,6 +348,21 @@ class RemoteClient final : public Client {
       if (again > deadline) return stream;
       std::this_thread::sleep_until(again);
     }
+  }
+
+  absl::StatusOr<std::unique_ptr<ScoreStream>> OpenSegment(const Request& request,
+                                                           ScoreCallback on_scores,
+                                                           const Acceptance&,
+                                                           bool may_wait) override {
+    VMAFD_RETURN_IF_ERROR(Validate(request));
+    return may_wait ? Open(request, std::move(on_scores)) : TryOpen(request, std::move(on_scores));
+  }
+
+  absl::StatusOr<DecodingOffer> Offer() override {
+    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection, NewConnection());
+    DecodingOffer offer = connection->offer;
+    idle_.Put(std::move(connection));
+    return offer;
   }
 
  private:
@@ -343,6 +401,7 @@ class RemoteClient final : public Client {
     VMAFD_RETURN_IF_ERROR(
         Within("cannot reach a daemon at " + address_,
                FromProto(connection->stub->GetCapabilities(&context, {}, &capabilities))));
+    connection->offer = OfferOf(capabilities);
     if (options_.shared_memory && !capabilities.shared_memory_socket().empty()) {
       absl::StatusOr<SharedLink> link = SharedLink::Connect(capabilities.shared_memory_socket());
       if (link.ok()) connection->link = *std::move(link);

@@ -9,6 +9,9 @@
 namespace vmafd {
 namespace {
 
+// A decoder holds back no more pictures than this, for their order and in its threads.
+constexpr int kMostHeldBack = 32;
+
 int StoredPlanes(const Format& format, Planes planes) {
   return std::min(format.plane_count(planes), format.layout == Layout::kSemiPlanar ? 2 : 3);
 }
@@ -34,12 +37,21 @@ ScoreStream::ScoreStream(const Request& request, ScoreCallback on_scores)
     : on_scores_(std::move(on_scores)) {
   inputs_.push_back({request.reference});
   for (const Format& format : request.renditions) inputs_.push_back({format});
+  for (const Coding& coding : request.codings) {
+    if (coding.input < 0 || coding.input >= std::ssize(inputs_)) continue;
+    Input& input = inputs_[coding.input];
+    input.packets = {.most_cost = MaxPacketCost(coding.DecodedFormat(input.format)),
+                     .frames_promised = -coding.skip_count};
+  }
 }
 
 void ScoreStream::Attach(Acceptance acceptance, std::unique_ptr<Transport> transport) {
   const MutexLock lock(mutex_);
   acceptance_ = std::move(acceptance);
   ledger_.emplace(static_cast<int>(inputs_.size()), acceptance_.window);
+  for (const DecoderTerms& decoder : acceptance_.decoders)
+    inputs_[decoder.input].packets->credit_end = decoder.credit;
+  CommitDecodedFrames();
   transport_ = std::move(transport);
 }
 
@@ -47,11 +59,85 @@ void ScoreStream::OnProgress(std::span<const FrameScores> scores, int64_t window
   {
     const MutexLock lock(mutex_);
     if (!ledger_) return;
-    ledger_->Retire(
-        std::clamp(window_end - acceptance_.window, ledger_->retired(), ledger_->complete()));
+    while (ledger_->retired() < std::min(window_end - acceptance_.window, ledger_->complete())) {
+      ledger_->Retire(std::min(window_end - acceptance_.window, ledger_->complete()));
+      CommitDecodedFrames();
+    }
     changed_.NotifyAll();
   }
   if (on_scores_) std::ranges::for_each(scores, std::cref(on_scores_));
+}
+
+void ScoreStream::OnDecoding(const DecodingProgress& progress) {
+  std::shared_ptr<const DecodingCallback> on_decoding;
+  {
+    const MutexLock lock(mutex_);
+    if (!ledger_ || progress.input < 0 || progress.input >= std::ssize(inputs_)) return;
+    std::optional<PacketFlow>& flow = inputs_[progress.input].packets;
+    if (!flow) return;
+    const bool was_stuck = flow->sent_cost >= flow->credit_end;
+    flow->credit_end = std::max(flow->credit_end, progress.credit_end);
+    if (progress.frame_count) flow->decoded_count = progress.frame_count;
+    CommitDecodedFrames();
+    if (was_stuck || progress.frame_count) changed_.NotifyAll();
+    on_decoding = on_decoding_;
+  }
+  if (on_decoding != nullptr) (*on_decoding)(progress);
+}
+
+void ScoreStream::CommitDecodedFrames() {
+  for (int input = 0; input < std::ssize(inputs_); ++input) {
+    std::optional<PacketFlow>& flow = inputs_[input].packets;
+    if (!flow || flow->ended_in_ledger) continue;
+    // Neither call can fail: the frames are new, and have slots.
+    for (; flow->committed < ledger_->window_end(); ++flow->committed)
+      ledger_->Commit(input, flow->committed).IgnoreError();
+    flow->ended_in_ledger = flow->decoded_count && *flow->decoded_count <= flow->committed;
+    if (flow->ended_in_ledger) ledger_->End(input, flow->committed).IgnoreError();
+  }
+}
+
+absl::StatusOr<Placement> ScoreStream::Place(int input, int64_t frame) const {
+  if (input >= 0 && input < std::ssize(inputs_) && inputs_[input].packets)
+    return Invalid(InputName(input), " has a coding, and so takes only packets");
+  VMAFD_ASSIGN_OR_RETURN(const Placement placement, ledger_->Place(input, frame));
+  const auto needs_more_packets = [&](const Input& other) {
+    return other.packets && !other.ended && !other.packets->decoded_count &&
+           other.packets->frames_promised - kMostHeldBack <= frame - acceptance_.window;
+  };
+  return placement == Placement::kSoon && std::ranges::any_of(inputs_, needs_more_packets)
+             ? Placement::kAfterOthers
+             : placement;
+}
+
+void ScoreStream::set_on_decoding(DecodingCallback on_decoding) {
+  const MutexLock lock(mutex_);
+  on_decoding_ = on_decoding ? std::make_shared<DecodingCallback>(std::move(on_decoding)) : nullptr;
+}
+
+absl::Status ScoreStream::WritePacket(int input, Packet packet) {
+  const MutexLock lock(mutex_);
+  if (input < 0 || input >= std::ssize(inputs_) || !inputs_[input].packets)
+    return Invalid("the request has no coding for input ", input);
+  if (inputs_[input].count)
+    return Invalid("a packet of ", InputName(input), " comes after its end");
+  PacketFlow& flow = *inputs_[input].packets;
+  if (packet.cost() > flow.most_cost) {
+    return Invalid("a packet of ", InputName(input), " is larger than the limit of ",
+                   flow.most_cost, " bytes");
+  }
+  while (true) {
+    // The decoder may be waiting for them.
+    VMAFD_RETURN_IF_ERROR(SendEarlyFrames());
+    VMAFD_RETURN_IF_ERROR(Failure());
+    if (flow.decoded_count || outcome_) return absl::OkStatus();
+    if (flow.sent_cost < flow.credit_end) break;
+    changed_.Wait(mutex_);
+  }
+  flow.sent_cost += packet.cost();
+  flow.frames_promised += packet.uses;
+  transport_->SendPacket(input, std::move(packet));
+  return SendEarlyFrames();
 }
 
 void ScoreStream::OnOutcome(const absl::StatusOr<Summary>& outcome) {
@@ -63,7 +149,7 @@ void ScoreStream::OnOutcome(const absl::StatusOr<Summary>& outcome) {
 absl::Status ScoreStream::Write(int input, int64_t frame, const Picture& picture) {
   const MutexLock lock(mutex_);
   VMAFD_RETURN_IF_ERROR(Failure());
-  VMAFD_ASSIGN_OR_RETURN(const Placement placement, ledger_->Place(input, frame));
+  VMAFD_ASSIGN_OR_RETURN(const Placement placement, Place(input, frame));
   Input& state = inputs_[input];
   const InputTerms& terms = acceptance_.inputs[input];
   const auto refuse = [&](const auto&... why) {
@@ -100,6 +186,8 @@ absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::Borrow(int input,
 
 absl::Status ScoreStream::Submit(int input, int64_t frame) {
   const MutexLock lock(mutex_);
+  VMAFD_RETURN_IF_ERROR(Failure());
+  VMAFD_RETURN_IF_ERROR(Place(input, frame).status());
   VMAFD_RETURN_IF_ERROR(Commit(input, frame));
   return SendEarlyFrames();
 }
@@ -138,7 +226,7 @@ absl::StatusOr<Summary> ScoreStream::Finish() {
     const MutexLock lock(mutex_);
     for (Input& input : inputs_) input.count = input.count.value_or(input.frames);
     status = SendEarlyFrames();
-    if (!ledger_->all_ended()) {
+    if (!std::ranges::all_of(inputs_, &Input::ended)) {
       status.Update(Invalid("some input lacks frame ", ledger_->complete(), " but has later ones"));
     }
   }
@@ -165,7 +253,7 @@ absl::Status ScoreStream::Failure() const { return outcome_ ? outcome_->status()
 absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::AwaitSlot(int input, int64_t frame) {
   while (true) {
     VMAFD_RETURN_IF_ERROR(Failure());
-    VMAFD_ASSIGN_OR_RETURN(const Placement placement, ledger_->Place(input, frame));
+    VMAFD_ASSIGN_OR_RETURN(const Placement placement, Place(input, frame));
     if (placement == Placement::kNever) return std::nullopt;
     if (placement == Placement::kNow) break;
     changed_.Wait(mutex_);
@@ -197,7 +285,9 @@ absl::StatusOr<bool> ScoreStream::SendEarlyFrame(int input) {
   Input& state = inputs_[input];
   if (state.early.empty()) {
     if (!state.count || state.ended) return false;
-    if (absl::Status status = ledger_->End(input, *state.count); !status.ok()) {
+    if (state.packets) {
+      state.count = 0;
+    } else if (absl::Status status = ledger_->End(input, *state.count); !status.ok()) {
       state.count.reset();
       return status;
     }
@@ -207,7 +297,7 @@ absl::StatusOr<bool> ScoreStream::SendEarlyFrame(int input) {
     return true;
   }
   const int64_t frame = state.early.begin()->first;
-  VMAFD_ASSIGN_OR_RETURN(const Placement placement, ledger_->Place(input, frame));
+  VMAFD_ASSIGN_OR_RETURN(const Placement placement, Place(input, frame));
   if (placement == Placement::kAfterOthers) return false;
   if (placement == Placement::kSoon) {
     // Another thread may send the frame meanwhile, so the caller looks again.

@@ -23,6 +23,11 @@ namespace vmafd {
 // time from a thread of the library's, and must not wait for the stream.
 using ScoreCallback = std::function<void(const FrameScores&)>;
 
+// Gets the news of an input's decoder. Calls come from threads of the library's, in order for each
+// input, and may run beside other inputs' and beside the scores'. They must not wait for the
+// stream.
+using DecodingCallback = std::function<void(const DecodingProgress&)>;
+
 // A picture in the caller's memory, in its input's format. A semi-planar one has two planes.
 struct Picture {
   std::array<const void*, 3> planes{};
@@ -57,11 +62,14 @@ class Transport {
   virtual uint8_t* place(int /*input*/, int64_t frame, size_t slot_offset) {
     return slot(frame) + slot_offset;
   }
+  // For an input with a coding. End() follows its last packet, with a count of 0.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): an override keeps it.
+  virtual void SendPacket(int /*input*/, Packet /*packet*/) {}
 };
 
 // One scoring session, made by Client::Open(). Input 0 is the reference, input r + 1 is rendition
 // r, and frames count from 0. Give each input its frames with Write(), with Borrow() and Submit(),
-// or with Lend(), and then call Finish().
+// or with Lend(), or its packets with WritePacket(). Then call Finish().
 //
 // The session has room for a window of acceptance().window frames, each in a slot that is free
 // again once the frame is scored. Thread-safe. Destroying an unfinished stream cancels it.
@@ -96,7 +104,14 @@ class ScoreStream {
   // unchanged until the stream lets go of it, on any thread. Its deleter must not call the stream.
   absl::Status Lend(int input, int64_t frame, const std::shared_ptr<const uint8_t>& picture);
 
-  // Lets the other inputs go on without this one. Call it after the input's last frame.
+  // For an input in Request::codings: takes its packets as an encoder gives them, in coding order.
+  // Blocks while the decoder catches up. Once the input has no more use for them, they are dropped.
+  absl::Status WritePacket(int input, Packet packet);
+  // Call this before the first packet, if at all.
+  void set_on_decoding(DecodingCallback on_decoding);
+
+  // Lets the other inputs go on without this one. Call it after the input's last frame or packet.
+  // For packets the count is ignored, since the decoder counts the frames.
   absl::Status End(int input, int64_t frame_count);
   // Ends every input that is still open after the last frame that it was given, and waits.
   absl::StatusOr<Summary> Finish();
@@ -108,9 +123,23 @@ class ScoreStream {
   // For transports. Attach comes once, before the stream is handed out.
   void Attach(Acceptance acceptance, std::unique_ptr<Transport> transport);
   void OnProgress(std::span<const FrameScores> scores, int64_t window_end);
+  void OnDecoding(const DecodingProgress& progress);
   void OnOutcome(const absl::StatusOr<Summary>& outcome);
 
  private:
+  struct PacketFlow {
+    int64_t most_cost = 0;
+    int64_t sent_cost = 0;
+    int64_t credit_end = 0;
+    // The frames that the packets so far will make, once the decoder lets go of them.
+    int64_t frames_promised = 0;
+    // The decoder fills every slot that it has a frame for. So the ledger counts all of the window
+    // as committed, until the decoder has told its count.
+    int64_t committed = 0;
+    std::optional<int64_t> decoded_count;
+    bool ended_in_ledger = false;
+  };
+
   struct Input {
     Format format;
     // One more than the highest frame given.
@@ -120,10 +149,17 @@ class ScoreStream {
     // The input's length, once it is known. The end is sent after the last early frame.
     std::optional<int64_t> count;
     bool ended = false;
+    // Only for an input with a coding.
+    std::optional<PacketFlow> packets;
   };
 
   // OK unless the session has failed or was cancelled.
   absl::Status Failure() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // The ledger's answer for an input of frames, corrected for the packets that have yet to be
+  // given.
+  absl::StatusOr<Placement> Place(int input, int64_t frame) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void CommitDecodedFrames() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Commit(int input, int64_t frame) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // The next three release the mutex while they wait for a slot.
   absl::StatusOr<std::optional<std::span<uint8_t>>> AwaitSlot(int input, int64_t frame)
@@ -138,6 +174,7 @@ class ScoreStream {
   CondVar changed_;
   std::optional<FrameLedger> ledger_ ABSL_GUARDED_BY(mutex_);
   std::vector<Input> inputs_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<const DecodingCallback> on_decoding_ ABSL_GUARDED_BY(mutex_);
   absl::Status cancelled_ ABSL_GUARDED_BY(mutex_);
   std::optional<absl::StatusOr<Summary>> outcome_ ABSL_GUARDED_BY(mutex_);
   // Declared last, so that its calls end before the rest goes.

@@ -16,6 +16,7 @@ absl::StatusOr<FrameCost> CostCache::CostOf(Request request, Measure measure) {
   request.first_frame = request.report_begin = 0;
   request.report_end.reset();
   request.subsample = 1;
+  request.codings.clear();
   Request kind = request;
   for (ModelRequest& model : kind.models)
     model.json = std::to_string(std::hash<std::string>()(model.json));

@@ -126,7 +126,8 @@ absl::StatusOr<LiveLoad> Engine::MeasureLiveLoad(const Blueprint& blueprint,
   return LiveLoad{.device = rate * cost.device_seconds,
                   .link = rate * cost.link_seconds,
                   .network = wire > 0 ? rate * blueprint.layout.client_slot_bytes / wire : 0,
-                  .host = threads > 1 ? threads : threads / score_threads_};
+                  .host = threads > 1 ? threads : threads / score_threads_,
+                  .decoders = rate * blueprint.layout.decoder_share};
 }
 
 absl::StatusOr<std::shared_ptr<SessionResources>> Engine::Acquire(const Blueprint& blueprint,
@@ -160,11 +161,22 @@ absl::StatusOr<std::shared_ptr<SessionResources>> Engine::Acquire(const Blueprin
     const SourceMemory share = {ShareOf(memory->host_ring, layout.client_offsets[input],
                                         layout.client_slot_bytes, described.window),
                                 ShareOf(memory->device_ring, layout.device_offsets[input],
-                                        layout.device_slot_bytes, described.frames_held())};
+                                        layout.device_slot_bytes, described.frames_held()),
+                                memory->host_own.get() + layout.own_offsets[input],
+                                memory->device_own.get() + layout.own_offsets[input]};
     VMAFD_ASSIGN_OR_RETURN(sources.emplace_back(), kind->Create(described, share));
   }
   return std::make_shared<SessionResources>(std::move(reservation), blueprint.plan, layout,
                                             *std::move(memory), std::move(sources));
+}
+
+absl::StatusOr<std::shared_ptr<void>> Engine::ReserveHostMemory(const std::string& principal,
+                                                                size_t bytes) {
+  VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Admission::Reservation> reservation,
+                         admission_.Reserve(principal, {.sessions = 0, .host_bytes = bytes}));
+  VMAFD_ASSIGN_OR_RETURN(std::shared_ptr<void> charge, pools_.ChargeHostBudget(bytes));
+  return std::make_shared<std::pair<decltype(reservation), decltype(charge)>>(
+      std::move(reservation), std::move(charge));
 }
 
 std::vector<std::string> Engine::MetricNames() {

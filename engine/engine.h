@@ -77,7 +77,13 @@ class Engine {
     return pools_.Adopt(bytes, make);
   }
 
-  const Device& device() const { return *device_; }
+  // Counts memory that a source turns out to need elsewhere against the budget, until the result is
+  // destroyed.
+  absl::StatusOr<std::shared_ptr<void>> ReserveHostMemory(const std::string& principal,
+                                                          size_t bytes);
+
+  Device& device() const { return *device_; }
+  size_t device_budget() const { return options_.memory.device_budget; }
   const ModelStore& models() const { return models_; }
   MemoryReport memory() const { return pools_.report(); }
   // What all sessions have reserved, or those of one principal.

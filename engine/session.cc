@@ -11,6 +11,9 @@ class InputFeed final : public FrameFeed {
   InputFeed(Scheduler& scheduler, Scheduler::Handle session, int input)
       : scheduler_(scheduler), session_(std::move(session)), input_(input) {}
 
+  bool Needs(int64_t frame) override {
+    return scheduler_.Place(session_, input_, frame).value_or(Placement::kNow) != Placement::kNever;
+  }
   absl::Status Commit(int64_t frame) override { return scheduler_.Commit(session_, input_, frame); }
   absl::Status End(int64_t frame_count) override {
     return scheduler_.End(session_, input_, frame_count);

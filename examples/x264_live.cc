@@ -1,11 +1,13 @@
-// Encodes 8-bit 4:2:0 raw video from standard input with x264, and scores each reconstructed frame
-// on a daemon while it does. Nothing is decoded.
+// Encodes 8-bit 4:2:0 raw video from standard input with x264, and scores each frame on a daemon
+// while it does. The daemon gets the source's frames, and the packets as a viewer would.
 
 #include <cstdint>
 #include <cstdio>
 #include <fstream>
 #include <iostream>
 #include <memory>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -22,37 +24,38 @@ absl::Status Encode(const std::string& server, vmafd::Size size, float crf, cons
   settings.i_height = size.height;
   settings.rc.f_rf_constant = crf;
   settings.i_log_level = X264_LOG_WARNING;
-  // Else it skips the deblocking of frames that no other refers to.
-  settings.b_full_recon = 1;
   const std::unique_ptr<x264_t, void (*)(x264_t*)> encoder(x264_encoder_open(&settings),
                                                            x264_encoder_close);
   if (encoder == nullptr) return vmafd::Invalid("x264 refuses these settings");
   std::ofstream out(path, std::ios::binary);
 
   const vmafd::Format source = {size};
-  const vmafd::Format nv12 = {.size = size, .layout = vmafd::Layout::kSemiPlanar};
   const auto client = vmafd::Connect(server);
-  VMAFD_ASSIGN_OR_RETURN(
-      const auto stream,
-      client->Open(
-          {.reference = source, .renditions = {nv12}, .models = {{}}, .model_scores_only = true},
-          [](const vmafd::FrameScores& scores) {
-            std::printf("frame %ld: %.6f\n", scores.frame, scores.values[0]);
-          }));
+  VMAFD_ASSIGN_OR_RETURN(const auto stream,
+                         client->Open({.reference = source,
+                                       .renditions = {source},
+                                       .models = {{}},
+                                       .model_scores_only = true,
+                                       .codings = {{.input = 1, .codec = {"h264"}}}},
+                                      [](const vmafd::FrameScores& scores) {
+                                        std::printf("frame %ld: %.6f\n", scores.frame,
+                                                    scores.values[0]);
+                                      }));
 
-  // Frames leave the encoder late and in coding order. The stream puts them right.
+  // Packets leave the encoder late and in coding order, and each key frame has the parameter sets.
   const auto encode = [&](x264_picture_t* picture) {
     x264_nal_t* units = nullptr;
     int count = 0;
     x264_picture_t coded;
     const int bytes = x264_encoder_encode(encoder.get(), &units, &count, picture, &coded);
     if (bytes <= 0) return bytes == 0 ? absl::OkStatus() : absl::InternalError("x264 has failed");
-    out.write(reinterpret_cast<const char*>(units->p_payload), bytes);
+    std::string packet(reinterpret_cast<const char*>(units->p_payload), bytes);
+    out << packet;
     const std::unique_ptr<std::vector<uint8_t>> original(
         static_cast<std::vector<uint8_t>*>(coded.opaque));
     // VMAF reads luma alone.
     VMAFD_RETURN_IF_ERROR(stream->Write(0, coded.i_pts, {{original->data()}}));
-    return stream->Write(1, coded.i_pts, {{coded.img.plane[0]}, {coded.img.i_stride[0]}});
+    return stream->WritePacket(1, {std::move(packet), coded.i_pts, coded.b_keyframe != 0});
   };
   for (int64_t index = 0; std::cin.peek() != EOF; ++index) {
     auto frame = std::make_unique<std::vector<uint8_t>>(source.frame_bytes());

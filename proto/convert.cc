@@ -1,7 +1,9 @@
 #include "proto/convert.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "base/picture_marks.h"
 #include "base/status.h"
 
 namespace vmafd {
@@ -10,8 +12,8 @@ namespace {
 template <typename Message>
 using Repeated = google::protobuf::RepeatedPtrField<Message>;
 
-// Apart from Backend and ColourRange, each enum on the wire lists the plain one's values after its
-// UNSPECIFIED, which stands for the first.
+// Apart from Backend, ColourRange and RangeChange, each enum on the wire lists the plain one's
+// values after its UNSPECIFIED, which stands for the first.
 template <typename Wire, typename Plain>
 Wire ToWire(Plain value) {
   return static_cast<Wire>(static_cast<int>(value) + 1);
@@ -29,6 +31,7 @@ absl::StatusOr<Plain> ToPlain(Wire value, int skipped = 1) {
 static_assert(v1::BACKEND_CUDA == static_cast<int>(Backend::kCuda));
 static_assert(v1::CHROMA_MONOCHROME == static_cast<int>(Chroma::kMono) + 1);
 static_assert(v1::PLANES_ALL == static_cast<int>(Planes::kAll) + 1);
+static_assert(v1::RANGE_CHANGE_TO_FULL == static_cast<int>(RangeChange::kToFull));
 static_assert(v1::COLOUR_RANGE_FULL == static_cast<int>(ColourRange::kFull));
 
 v1::Colour ToProto(const Colour& colour) {
@@ -105,6 +108,39 @@ ModelRequest FromProto(const v1::Model& model) {
   return out;
 }
 
+v1::Coding ToProto(const Coding& coding) {
+  v1::Coding out;
+  out.set_input(coding.input);
+  out.set_codec(coding.codec.name);
+  out.set_configuration(coding.codec.configuration);
+  out.set_codec_tag(coding.codec.tag);
+  out.set_bits_per_sample(coding.codec.bits_per_sample);
+  out.set_decoded_width(coding.decoded_size.value_or(Size()).width);
+  out.set_decoded_height(coding.decoded_size.value_or(Size()).height);
+  out.set_crop_left(coding.crop_left);
+  out.set_crop_top(coding.crop_top);
+  out.set_range_change(static_cast<v1::RangeChange>(coding.range_change));
+  out.set_skip_count(coding.skip_count);
+  out.set_frame_limit(coding.frame_limit);
+  out.set_thumbnails(coding.thumbnails);
+  return out;
+}
+
+absl::StatusOr<Coding> FromProto(const v1::Coding& coding) {
+  Coding out = {.input = coding.input(),
+                .codec = {coding.codec(), coding.configuration(), coding.codec_tag(),
+                          coding.bits_per_sample()},
+                .crop_left = coding.crop_left(),
+                .crop_top = coding.crop_top(),
+                .skip_count = coding.skip_count(),
+                .frame_limit = coding.frame_limit(),
+                .thumbnails = coding.thumbnails()};
+  if (const Size size = {coding.decoded_width(), coding.decoded_height()}; size != Size())
+    out.decoded_size = size;
+  VMAFD_ASSIGN_OR_RETURN(out.range_change, ToPlain<RangeChange>(coding.range_change(), 0));
+  return out;
+}
+
 }  // namespace
 
 v1::Backend ToProto(Backend backend) { return static_cast<v1::Backend>(backend); }
@@ -136,6 +172,7 @@ v1::Opening ToProto(const Request& request) {
   if (request.report_end) out.set_report_end(*request.report_end);
   out.set_subsample(request.subsample);
   out.set_live_frame_rate(request.live_frame_rate);
+  for (const Coding& coding : request.codings) *out.add_codings() = ToProto(coding);
   out.set_required_backend(ToProto(request.required_backend));
   return out;
 }
@@ -153,6 +190,9 @@ absl::StatusOr<Request> FromProto(const v1::Opening& opening) {
   if (const Size size = {opening.scale_to_width(), opening.scale_to_height()}; size != Size())
     out.scale_to = size;
   VMAFD_ASSIGN_OR_RETURN(out.scaler, ToPlain<Scaler>(opening.scaler()));
+  for (const v1::Coding& coding : opening.codings()) {
+    VMAFD_ASSIGN_OR_RETURN(out.codings.emplace_back(), FromProto(coding));
+  }
   out.live_frame_rate = opening.live_frame_rate();
   out.first_frame = opening.first_frame();
   out.report_begin = opening.report_begin();
@@ -186,6 +226,13 @@ v1::Acceptance ToProto(const Acceptance& acceptance) {
       aggregate.set_frame_sample_count(samples);
     }
   }
+  for (const auto& [input, hardware, reason, credit] : acceptance.decoders) {
+    v1::Acceptance::Decoder& decoder = *out.add_decoders();
+    decoder.set_input(input);
+    decoder.set_hardware(hardware);
+    decoder.set_reason(reason);
+    decoder.set_credit_bytes(credit);
+  }
   out.set_window_count(acceptance.window);
   out.set_slot_bytes(static_cast<int64_t>(acceptance.slot_bytes));
   out.set_lag_count(acceptance.lag);
@@ -211,6 +258,9 @@ absl::StatusOr<Acceptance> FromProto(const v1::Acceptance& acceptance) {
     out.inputs.push_back({planes, static_cast<size_t>(input.frame_bytes()),
                           static_cast<size_t>(input.slot_offset_bytes())});
   }
+  for (const v1::Acceptance::Decoder& decoder : acceptance.decoders())
+    out.decoders.push_back(
+        {decoder.input(), decoder.hardware(), decoder.reason(), decoder.credit_bytes()});
   for (const v1::Acceptance::Rendition& rendition : acceptance.renditions()) {
     RenditionTerms& terms = out.renditions.emplace_back();
     VMAFD_ASSIGN_OR_RETURN(terms.scored_format, FromProto(rendition.scored_format()));
@@ -238,6 +288,54 @@ FrameScores FromProto(const v1::FrameScores& scores) {
           scores.frame(),
           {scores.values().begin(), scores.values().end()},
           {scores.terms().begin(), scores.terms().end()}};
+}
+
+v1::Decoding ToProto(const DecodingProgress& progress) {
+  v1::Decoding out;
+  out.set_input(progress.input);
+  out.set_credit_end_bytes(progress.credit_end);
+  for (const PictureNote& note : progress.pictures) {
+    v1::Decoding::Picture& picture = *out.add_pictures();
+    picture.set_frame(note.frame);
+    if (note.time) picture.set_time(*note.time);
+    picture.set_damaged(note.damaged);
+    picture.set_digest(note.digest);
+    picture.set_thumbnail(std::string_view(reinterpret_cast<const char*>(note.thumbnail.data()),
+                                           note.thumbnail.size() * sizeof(uint16_t)));
+  }
+  if (progress.frame_count) out.set_frame_count(*progress.frame_count);
+  out.set_fallback(progress.fallback);
+  return out;
+}
+
+DecodingProgress FromProto(const v1::Decoding& decoding) {
+  DecodingProgress out = {.input = decoding.input(),
+                          .credit_end = decoding.credit_end_bytes(),
+                          .fallback = decoding.fallback()};
+  for (const v1::Decoding::Picture& picture : decoding.pictures()) {
+    PictureNote& note = out.pictures.emplace_back(picture.frame(), std::nullopt, picture.damaged(),
+                                                  picture.digest());
+    if (picture.has_time()) note.time = picture.time();
+    if (picture.thumbnail().size() != kThumbnailCells * sizeof(uint16_t)) continue;
+    note.thumbnail.resize(kThumbnailCells);
+    std::memcpy(note.thumbnail.data(), picture.thumbnail().data(), picture.thumbnail().size());
+  }
+  if (decoding.has_frame_count()) out.frame_count = decoding.frame_count();
+  return out;
+}
+
+void AddOffer(const DecodingOffer& offer, v1::GetCapabilitiesResponse& out) {
+  out.mutable_hardware_codecs()->Add(offer.hardware_codecs.begin(), offer.hardware_codecs.end());
+  out.mutable_software_codecs()->Add(offer.software_codecs.begin(), offer.software_codecs.end());
+  out.set_hardware_session_count(offer.hardware_sessions);
+  out.set_software_session_count(offer.software_sessions);
+}
+
+DecodingOffer OfferOf(const v1::GetCapabilitiesResponse& capabilities) {
+  return {{capabilities.hardware_codecs().begin(), capabilities.hardware_codecs().end()},
+          {capabilities.software_codecs().begin(), capabilities.software_codecs().end()},
+          capabilities.hardware_session_count(),
+          capabilities.software_session_count()};
 }
 
 v1::Summary ToProto(const Summary& summary) {

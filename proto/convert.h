@@ -13,6 +13,7 @@ v1::Backend ToProto(Backend backend);
 v1::Opening ToProto(const Request& request);
 v1::Acceptance ToProto(const Acceptance& acceptance);
 v1::FrameScores ToProto(const FrameScores& scores);
+v1::Decoding ToProto(const DecodingProgress& progress);
 v1::Summary ToProto(const Summary& summary);
 grpc::Status ToProto(const absl::Status& status);
 
@@ -20,7 +21,11 @@ grpc::Status ToProto(const absl::Status& status);
 absl::StatusOr<Request> FromProto(const v1::Opening& opening);
 absl::StatusOr<Acceptance> FromProto(const v1::Acceptance& acceptance);
 FrameScores FromProto(const v1::FrameScores& scores);
+DecodingProgress FromProto(const v1::Decoding& decoding);
 Summary FromProto(const v1::Summary& summary);
 absl::Status FromProto(const grpc::Status& status);
+
+void AddOffer(const DecodingOffer& offer, v1::GetCapabilitiesResponse& out);
+DecodingOffer OfferOf(const v1::GetCapabilitiesResponse& capabilities);
 
 }  // namespace vmafd

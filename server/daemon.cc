@@ -1,10 +1,12 @@
 #include "server/daemon.h"
 
 #include <atomic>
+#include <future>
 #include <thread>
 #include <vector>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_join.h"
 #include "base/limits.h"
 #include "base/mutex.h"
 #include "base/status.h"
@@ -16,6 +18,7 @@
 #include "grpcpp/resource_quota.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "media/worker/worker.h"
 #include "prometheus/exposer.h"
 #include "proto/convert.h"
 #include "proto/transport.h"
@@ -117,6 +120,7 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     });
     VMAFD_ASSIGN_OR_RETURN(engine_, Engine::Create(std::move(device), engine, metrics_.get()));
     metrics_->Watch(*engine_);
+    decoders_ = std::async(std::launch::async, [this] { return StartDecoders(); });
     if (engine_->models().Versions().empty()) {
       spdlog::warn(
           "no models are installed: run `./dev models` or vmafd-models, or set --model_dir");
@@ -128,6 +132,30 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     VMAFD_RETURN_IF_ERROR(Within("--shared_memory_socket", lender.status()));
     lender_ = *std::move(lender);
     return absl::OkStatus();
+  }
+
+  // This takes a tenth of a second, which the start need not wait for.
+  std::unique_ptr<Decoders> StartDecoders() {
+    if (options_.packets == PacketDecoding::kOff) return nullptr;
+    absl::StatusOr<std::vector<std::string>> codecs = WorkerCodecs();
+    if (!codecs.ok()) {
+      spdlog::warn("packets are off, since no decoding worker runs: {}", codecs.status().message());
+      return nullptr;
+    }
+    auto decoders =
+        std::make_unique<Decoders>(*engine_,
+                                   DecoderOptions{options_.packets == PacketDecoding::kSoftware
+                                                      ? "the daemon has --packets=software"
+                                                      : "",
+                                                  OpenWorkerDecoder, *std::move(codecs)},
+                                   metrics_.get());
+    metrics_->SetDecoderCapacities(*decoders);
+    if (decoders->why_no_hardware().empty()) {
+      spdlog::info("the GPU decodes {}", absl::StrJoin(decoders->offer().hardware_codecs, ", "));
+    } else if (engine_->device().backend() == Backend::kCuda) {
+      spdlog::warn("all packets are decoded in software: {}", decoders->why_no_hardware());
+    }
+    return decoders;
   }
 
   absl::Status ServeMetrics(const std::string& address) {
@@ -217,8 +245,8 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
   grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* ScoreStream(
       grpc::CallbackServerContext* context) override {
     return StartScoreReactor(
-        {*engine_, *metrics_, calls_, lender_.get(), slow_tasks_, quick_tasks_}, *context,
-        tokens_.Authenticate(*context));
+        {*engine_, *metrics_, calls_, lender_.get(), slow_tasks_, quick_tasks_, decoders_},
+        *context, tokens_.Authenticate(*context));
   }
 
   grpc::ServerUnaryReactor* GetCapabilities(grpc::CallbackServerContext* context,
@@ -243,6 +271,7 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
       response->set_max_rendition_count(kMaxRenditions);
       response->set_max_message_bytes(kMaxMessageBytes);
       response->set_shared_memory_socket(socket_);
+      if (decoders_.get() != nullptr) AddOffer(decoders_.get()->offer(), *response);
       reactor->Finish(grpc::Status::OK);
     });
     return reactor;
@@ -257,6 +286,7 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
   std::string socket_;
   std::shared_ptr<Metrics> metrics_;
   std::unique_ptr<Engine> engine_;
+  std::shared_future<std::unique_ptr<Decoders>> decoders_;
   std::unique_ptr<RegionLender> lender_;
   Calls calls_;
   TaskPool slow_tasks_{calls_.max_calls()};

@@ -13,6 +13,8 @@
 
 namespace vmafd {
 
+enum class PacketDecoding : uint8_t { kAuto, kSoftware, kOff };
+
 struct DaemonOptions {
   // HOST:PORT. Port 0 takes a free one. The last two are off if they are empty.
   std::string listen;
@@ -29,6 +31,7 @@ struct DaemonOptions {
   // How long sessions may go on once the daemon is told to stop.
   std::chrono::milliseconds drain_time{0};
   DeviceChoice device;
+  PacketDecoding packets = PacketDecoding::kAuto;
   // It may be null.
   DeviceWrapper wrap_device;
   // A hang time of 0 stands for one that suits the device.

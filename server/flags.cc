@@ -31,6 +31,8 @@ ABSL_FLAG(bool, insecure, false, "Allow --listen beyond loopback without TLS and
 ABSL_FLAG(std::string, backend, "auto", "auto, cuda or cpu.");
 ABSL_FLAG(std::optional<int>, device, std::nullopt, "Which GPU to use. The default is 0.");
 ABSL_FLAG(uint32_t, threads, 0, "Threads of the CPU back end. 0 for one on each core.");
+ABSL_FLAG(std::string, packets, "auto",
+          "Who decodes compressed video: auto, software, or off to take only frames.");
 ABSL_FLAG(int32_t, kernel_sample_ms, 250,
           "Time the kernels of one batch this often. -1 for never.");
 ABSL_FLAG(bool, separate_buffers, false,
@@ -40,12 +42,13 @@ ABSL_FLAG(int32_t, max_sessions, 128, "The most sessions at a time.");
 ABSL_FLAG(int32_t, max_connections, 256,
           "The most connections with a session at a time. Twice as many may be open.");
 ABSL_FLAG(double, max_live_load, 0.8,
-          "The share of the device, its link, the network and the models' threads that live "
+          "The share of the device, its link, the network, the decoders and the models' threads "
+          "that live "
           "sessions may need.");
 ABSL_FLAG(double, network_gbps, 25,
           "What the network carries, in Gbit/s, for the load of live sessions.");
 ABSL_FLAG(uint32_t, pinned_budget_mib, 8192,
-          "The most host memory for frames, shared memory included.");
+          "The most host memory for frames, packets and decoding workers, shared memory included.");
 ABSL_FLAG(uint32_t, device_budget_mib, 16384,
           "The most GPU memory, or working memory of the CPU back end.");
 ABSL_FLAG(uint32_t, pinned_reserve_mib, 1024, "Pinned memory to take at the start, on a GPU.");
@@ -170,6 +173,11 @@ absl::StatusOr<DaemonOptions> ReadFlags(const std::vector<std::string>& argument
   const absl::StatusOr<Backend> backend = ParseBackend(GetFlag(FLAGS_backend));
   VMAFD_RETURN_IF_ERROR(Within("--backend", backend.status()));
   options.device.backend = *backend;
+  if (const std::string packets = GetFlag(FLAGS_packets); packets != "auto") {
+    if (packets != "software" && packets != "off")
+      return Invalid("--packets must be auto, software or off, not ", Quoted(packets));
+    options.packets = packets == "off" ? PacketDecoding::kOff : PacketDecoding::kSoftware;
+  }
   VMAFD_RETURN_IF_ERROR(Within("--model_dir", ModelStore::CheckFolder(GetFlag(FLAGS_model_dir))));
   return options;
 }

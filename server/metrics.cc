@@ -75,8 +75,24 @@ Metrics::Metrics(const Device& device, const EngineOptions& options,
   link_busy_ =
       &counters("link_busy_seconds_total", "Time in which an upload was under way.")->Add({});
   auto* received = counters("received_bytes_total", "Bytes of frames that clients delivered.");
-  received_ = {&received->Add({{"transport", "grpc"}}),
-               &received->Add({{"transport", "shared_memory"}})};
+  received_ = {
+      &received->Add({{"transport", "grpc"}}), &received->Add({{"transport", "shared_memory"}}),
+      &counters("packet_bytes_total", "Bytes of compressed packets that clients delivered.")
+           ->Add({})};
+  auto* decoded =
+      counters("decoded_frames_total", "Pictures decoded, whether they were scored or not.");
+  auto* decoder_busy =
+      counters("decoder_busy_seconds_total", "Time that decoders worked, summed over all of them.");
+  auto* capacities =
+      gauges("decoder_capacity", "How many decoders are at work when that kind is fully busy.");
+  for (const bool hardware : {false, true}) {
+    const prometheus::Labels labels = {{"decoder", hardware ? "hardware" : "software"}};
+    decoders_[hardware] = {&decoded->Add(labels), &decoder_busy->Add(labels),
+                           &capacities->Add(labels)};
+  }
+  damaged_ = &counters("damaged_frames_total",
+                       "Pictures that may show damage, which software decoded again.")
+                  ->Add({});
   queue_wait_ =
       &histograms("queue_wait_seconds", "Time from a frame's last byte to its submission.")
            ->Add({}, Buckets(-5, 6));
@@ -87,7 +103,7 @@ Metrics::Metrics(const Device& device, const EngineOptions& options,
   gauges("sessions_limit", "The most sessions at a time.")->Add({}).Set(options.limits.sessions);
   live_load_ = &gauges("live_load_ratio",
                        "The estimated share that live sessions need of the device, its link, the "
-                       "network or the models' threads, whichever is greatest.")
+                       "network, the decoders or the models' threads, whichever is greatest.")
                     ->Add({});
   gauges("live_load_limit_ratio", "The most that live sessions may need.")
       ->Add({})
@@ -114,8 +130,22 @@ void Metrics::OnSessionClosed(bool opened, const absl::Status& outcome) {
   outcomes_.at(OutcomeLabel(opened, outcome))->Increment();
 }
 
-void Metrics::OnReceived(size_t bytes, bool shared_memory) {
-  received_[shared_memory]->Increment(static_cast<double>(bytes));
+void Metrics::OnReceived(size_t bytes, Intake::Way way) {
+  received_[static_cast<size_t>(way)]->Increment(static_cast<double>(bytes));
+}
+
+void Metrics::SetDecoderCapacities(const Decoders& decoders) {
+  for (const bool hardware : {false, true})
+    decoders_[hardware].capacity->Set(decoders.capacity(hardware));
+}
+
+void Metrics::OnPictureDecoded(bool hardware, bool damaged) {
+  decoders_[hardware].frames->Increment();
+  if (damaged) damaged_->Increment();
+}
+
+void Metrics::OnDecoderBusy(bool hardware, double seconds) {
+  decoders_[hardware].busy->Increment(seconds);
 }
 
 void Metrics::OnLaunch(const char* kernel) { kernels_.at(kernel).launches->Increment(); }

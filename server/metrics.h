@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "engine/decode/decoders.h"
 #include "engine/engine.h"
 #include "engine/observer.h"
 #include "prometheus/collectable.h"
@@ -15,11 +16,12 @@
 #include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
+#include "server/intake.h"
 
 namespace vmafd {
 
 // Every series exists from the start, and every label comes from a closed set. Thread-safe.
-class Metrics final : public Observer, public prometheus::Collectable {
+class Metrics final : public Observer, public DecodingObserver, public prometheus::Collectable {
  public:
   Metrics(const Device& device, const EngineOptions& options,
           std::function<void(const absl::Status&)> on_device_lost);
@@ -29,7 +31,11 @@ class Metrics final : public Observer, public prometheus::Collectable {
 
   void OnSessionOpened();
   void OnSessionClosed(bool opened, const absl::Status& outcome);
-  void OnReceived(size_t bytes, bool shared_memory);
+  void OnReceived(size_t bytes, Intake::Way way);
+  void SetDecoderCapacities(const Decoders& decoders);
+
+  void OnPictureDecoded(bool hardware, bool damaged) override;
+  void OnDecoderBusy(bool hardware, double seconds) override;
 
   void OnLaunch(const char* kernel) override;
   void OnKernelTimed(const char* kernel, double seconds, int pairs) override;
@@ -45,6 +51,11 @@ class Metrics final : public Observer, public prometheus::Collectable {
     prometheus::Histogram* duration;
     prometheus::Counter* timed_pairs;
     prometheus::Counter* launches;
+  };
+  struct DecoderSeries {
+    prometheus::Counter* frames;
+    prometheus::Counter* busy;
+    prometheus::Gauge* capacity;
   };
   struct MemoryGauges {
     prometheus::Gauge* used;
@@ -62,7 +73,11 @@ class Metrics final : public Observer, public prometheus::Collectable {
   prometheus::Counter* uploaded_;
   prometheus::Counter* device_busy_;
   prometheus::Counter* link_busy_;
-  std::array<prometheus::Counter*, 2> received_;
+  // For each Intake::Way.
+  std::array<prometheus::Counter*, 3> received_;
+  // Software, and hardware.
+  std::array<DecoderSeries, 2> decoders_;
+  prometheus::Counter* damaged_;
   prometheus::Histogram* queue_wait_;
   prometheus::Histogram* latency_;
   prometheus::Gauge* sessions_;

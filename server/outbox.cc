@@ -1,5 +1,7 @@
 #include "server/outbox.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "proto/convert.h"
@@ -9,6 +11,9 @@ namespace {
 
 // Bounds both a message of scores and, roughly, those that wait to be written.
 constexpr size_t kScoreBytesLimit = 1 << 20;
+
+// With their thumbnails, that many notes take about as much.
+constexpr int kPicturesOfAMessage = 256;
 
 size_t RoughBytes(const FrameScores& scores) {
   return 32 + 10 * (scores.values.size() + scores.terms.size());
@@ -31,15 +36,50 @@ void Outbox::AddProgress(std::span<const FrameScores> scores, int64_t window_end
   window_end_ = window_end;
 }
 
-bool Outbox::full() const { return score_bytes_ >= kScoreBytesLimit; }
+void Outbox::AddDecoding(DecodingProgress progress) {
+  picture_count_ += static_cast<int>(progress.pictures.size());
+  decoding_is_due_ |= progress.pictures.empty() || picture_count_ >= kPicturesOfAMessage / 2;
+  DecodingProgress& news = decoding_[progress.input];
+  news.input = progress.input;
+  news.credit_end = progress.credit_end;
+  std::ranges::move(progress.pictures, std::back_inserter(news.pictures));
+  if (progress.frame_count) news.frame_count = progress.frame_count;
+  if (!progress.fallback.empty()) news.fallback = std::move(progress.fallback);
+}
+
+bool Outbox::full() const {
+  return score_bytes_ >= kScoreBytesLimit || picture_count_ >= kPicturesOfAMessage;
+}
+
+// Returns whether that was all. An input's other news goes with its last picture.
+bool Outbox::MoveDecoding(v1::Progress& progress) {
+  for (int room = kPicturesOfAMessage; !decoding_.empty();) {
+    DecodingProgress& news = decoding_.begin()->second;
+    if (std::ssize(news.pictures) > room) {
+      const auto end = news.pictures.begin() + room;
+      *progress.add_decoding() =
+          ToProto(DecodingProgress{news.input, news.credit_end, {news.pictures.begin(), end}});
+      news.pictures.erase(news.pictures.begin(), end);
+      picture_count_ -= room;
+      return false;
+    }
+    room -= static_cast<int>(news.pictures.size());
+    picture_count_ -= static_cast<int>(news.pictures.size());
+    *progress.add_decoding() = ToProto(news);
+    decoding_.erase(decoding_.begin());
+  }
+  return true;
+}
 
 bool Outbox::TakeNext(v1::ScoreStreamResponse& response) {
   if (acceptance_) {
     *response.mutable_acceptance() = *std::exchange(acceptance_, std::nullopt);
-  } else if (!scores_.empty() || window_end_ > told_window_end_) {
+  } else if (!scores_.empty() || window_end_ > told_window_end_ || decoding_is_due_) {
     v1::Progress& progress = *response.mutable_progress();
     progress.Clear();
     progress.set_window_end(told_window_end_ = window_end_);
+    decoding_is_due_ = !MoveDecoding(progress);
+    if (decoding_is_due_) return true;
     for (size_t bytes = 0; !scores_.empty() && bytes < kScoreBytesLimit; scores_.pop_front()) {
       *progress.add_scores() = ToProto(scores_.front());
       bytes += RoughBytes(scores_.front());

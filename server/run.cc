@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/status.h"
+#include "media/worker/worker.h"
 #include "proto/transport.h"
 #include "server/daemon.h"
 #include "server/flags.h"
@@ -70,6 +71,7 @@ absl::Status Serve(const std::vector<std::string>& arguments, const DeviceWrappe
 }  // namespace
 
 int RunDaemon(const std::vector<std::string>& arguments, const DeviceWrapper& wrap) {
+  if (arguments.size() == 2 && arguments[1] == kWorkerArgument) return RunDecodingWorker();
   const absl::Status status = Serve(arguments, wrap);
   if (!status.ok()) spdlog::error("{}", status.message());
   return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -158,7 +158,23 @@ class ScoreReactor final
  private:
   using Clock = std::chrono::steady_clock;
 
-  absl::StatusOr<std::unique_ptr<Intake>> OpenSession(const std::shared_ptr<SessionSink>& sink,
+  void OnDecoding(DecodingProgress progress) {
+    const MutexLock lock(mutex_);
+    if (outcome_) return;
+    if (!progress.fallback.empty()) {
+      spdlog::warn("session={} decodes {} in software from here on: {}", session_id_,
+                   InputName(progress.input), progress.fallback);
+    }
+    if (std::ranges::any_of(progress.pictures, &PictureNote::damaged) &&
+        !std::exchange(met_damage_, true))
+      spdlog::warn("session={} decodes damage in {} in software", session_id_,
+                   InputName(progress.input));
+    outbox_.AddDecoding(std::move(progress));
+    client_awaited_since_ = Clock::now();
+    Advance();
+  }
+
+  absl::StatusOr<std::unique_ptr<Intake>> OpenSession(const std::shared_ptr<ScoreReactor>& self,
                                                       RegionLender::Loan& loan) const {
     VMAFD_ASSIGN_OR_RETURN(const Request request, FromProto(request_.opening()));
     const std::string_view token = request_.opening().shared_memory_token();
@@ -169,26 +185,39 @@ class ScoreReactor final
         return std::move(loan.ring);
       };
     }
+    VMAFD_ASSIGN_OR_RETURN(
+        PacketInputs packets,
+        PacketInputs::For(request,
+                          request.codings.empty() ? nullptr : services_.decoders.get().get(),
+                          std::bind_front(&ScoreReactor::OnDecoding, self), options));
     VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Session> session,
-                           services_.engine.Open(request, sink, options));
+                           services_.engine.Open(request, self, options));
     const bool shared = loan.region != 0;
     spdlog::info("session={} opened by {}: {}, {} distorted, frames by {}",
                  session->acceptance().session_id, peer_, ToString(request.reference),
                  request.renditions.size(), shared ? "shared memory" : "gRPC");
+    for (const DecoderTerms& decoder : packets.terms()) {
+      spdlog::info("session={} decodes {} {}{}", session->acceptance().session_id,
+                   InputName(decoder.input),
+                   decoder.hardware ? "on the GPU" : "in software: ", decoder.reason);
+    }
     return std::make_unique<Intake>(std::move(session), request, shared,
-                                    std::bind_front(&Metrics::OnReceived, &services_.metrics));
+                                    std::bind_front(&Metrics::OnReceived, &services_.metrics),
+                                    std::move(packets));
   }
 
   // The task of kOpening.
-  void Open(const std::shared_ptr<SessionSink>& sink) {
+  void Open(const std::shared_ptr<ScoreReactor>& self) {
     RegionLender::Loan loan;
-    absl::StatusOr<std::unique_ptr<Intake>> intake = OpenSession(sink, loan);
+    absl::StatusOr<std::unique_ptr<Intake>> intake = OpenSession(self, loan);
     const MutexLock lock(mutex_);
     if (intake.ok()) {
       intake_ = *std::move(intake);
       region_in_use_ = std::move(loan.in_use);
       session_id_ = intake_->session().acceptance().session_id;
-      outbox_.AddAcceptance(intake_->session().acceptance(), loan.region);
+      Acceptance acceptance = intake_->session().acceptance();
+      acceptance.decoders = intake_->packets().terms();
+      outbox_.AddAcceptance(acceptance, loan.region);
       services_.metrics.OnSessionOpened();
       client_awaited_since_ = Clock::now();
       phase_ = Phase::kScoring;
@@ -242,6 +271,7 @@ class ScoreReactor final
       StartWrite(&response_);
     }
     if (!outcome_) {
+      if (intake_ != nullptr) intake_->packets().SetPaused(outbox_.full());
       AdvanceReading();
     } else if (phase_ == Phase::kScoring && reading_ != Reading::kApplying) {
       Release();
@@ -323,6 +353,7 @@ class ScoreReactor final
   std::shared_ptr<void> region_in_use_ ABSL_GUARDED_BY(mutex_);
   // 0 unless a session was opened.
   int64_t session_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool met_damage_ ABSL_GUARDED_BY(mutex_) = false;
   Outbox outbox_ ABSL_GUARDED_BY(mutex_);
   absl::Status failure_while_opening_ ABSL_GUARDED_BY(mutex_);
   std::optional<absl::Status> outcome_ ABSL_GUARDED_BY(mutex_);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <future>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "engine/decode/decoders.h"
 #include "engine/engine.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/server_callback.h"
@@ -26,6 +29,8 @@ struct StreamServices {
   TaskPool& slow_tasks;
   // Chunks that had to wait for their slot.
   TaskPool& quick_tasks;
+  // Ready soon after the start. Null if packets are off.
+  const std::shared_future<std::unique_ptr<Decoders>>& decoders;
 };
 
 // Serves one ScoreStream call, or refuses it if it has no principal. The reactor deletes itself.

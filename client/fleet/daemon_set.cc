@@ -85,8 +85,9 @@ DaemonSet::DaemonSet(Discovery discovery, std::chrono::milliseconds retry_time)
 absl::StatusOr<DaemonSet::DaemonSession> DaemonSet::Open(const Request& request,
                                                          const ScoreCallback& on_scores,
                                                          const Acceptance* first_acceptance,
-                                                         const std::stop_token& stop) {
-  const Clock::time_point deadline = Clock::now() + retry_time_;
+                                                         const std::stop_token& stop,
+                                                         bool may_wait) {
+  const Clock::time_point deadline = Clock::now() + retry_time_ * (may_wait ? 1 : 0);
   for (bool again = false; !stop.stop_requested(); again = true) {
     VMAFD_RETURN_IF_ERROR(Refresh(again));
     Refusals refusals;
@@ -116,6 +117,22 @@ absl::StatusOr<DaemonSet::DaemonSession> DaemonSet::Open(const Request& request,
     Sleep(pause, stop);
   }
   return absl::CancelledError("cancelled");
+}
+
+DecodingOffer DaemonSet::Offer() {
+  if (!Refresh(/*force=*/false).ok()) return {};
+  std::vector<std::string> tried;
+  while (const std::shared_ptr<const Daemon> daemon = ClaimBest(tried)) {
+    tried.push_back(daemon->endpoint.address);
+    absl::StatusOr<DecodingOffer> offer = daemon->client->Offer();
+    if (!offer.ok()) NoteFailure(*daemon, offer.status());
+    // During a rollout, some may be too old for packets.
+    if (!offer.ok() || offer->software_codecs.empty()) continue;
+    offer->hardware_sessions *= size();
+    offer->software_sessions *= size();
+    return *std::move(offer);
+  }
+  return {};
 }
 
 void DaemonSet::NoteFailure(const Daemon& daemon, const absl::Status& cause) {

@@ -46,7 +46,9 @@ class DaemonSet {
   // daemons that cannot be reached are waited for too.
   absl::StatusOr<DaemonSession> Open(const Request& request, const ScoreCallback& on_scores,
                                      const Acceptance* first_acceptance,
-                                     const std::stop_token& stop);
+                                     const std::stop_token& stop, bool may_wait = true);
+  // That of a daemon that answers, with sessions for all. Empty if none answers.
+  DecodingOffer Offer();
   // Puts the daemon last for a while: as long as `cause` hints, or else longer with each failure.
   void NoteFailure(const Daemon& daemon, const absl::Status& cause);
   // How many daemons the latest lookup found.

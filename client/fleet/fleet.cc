@@ -304,6 +304,8 @@ class FleetClient final : public Client {
   absl::StatusOr<std::unique_ptr<ScoreStream>> Open(const Request& request,
                                                     ScoreCallback on_scores) override {
     VMAFD_RETURN_IF_ERROR(Validate(request));
+    if (!request.codings.empty())
+      return OpenUnbuffered(request, std::move(on_scores), nullptr, /*may_wait=*/true);
     auto stream = std::make_unique<ScoreStream>(request, std::move(on_scores));
     auto transport = std::make_unique<FleetTransport>(*stream, daemons_, options_, request);
     VMAFD_ASSIGN_OR_RETURN(Acceptance acceptance, transport->Open());
@@ -313,7 +315,34 @@ class FleetClient final : public Client {
     return stream;
   }
 
+  absl::StatusOr<DecodingOffer> Offer() override { return daemons_.Offer(); }
+  bool is_fleet() const override { return true; }
+
+  absl::StatusOr<std::unique_ptr<ScoreStream>> OpenSegment(const Request& request,
+                                                           ScoreCallback on_scores,
+                                                           const Acceptance& first,
+                                                           bool may_wait) override {
+    return OpenUnbuffered(request, std::move(on_scores), &first, may_wait);
+  }
+
  private:
+  // One session on one daemon. Only the caller knows where packets can be cut, so resuming is its
+  // job.
+  absl::StatusOr<std::unique_ptr<ScoreStream>> OpenUnbuffered(const Request& request,
+                                                              ScoreCallback on_scores,
+                                                              const Acceptance* first,
+                                                              bool may_wait) {
+    // The stream holds its callback, and so its claim on the daemon, for as long as it lives.
+    const auto claim = std::make_shared<std::shared_ptr<const DaemonSet::Daemon>>();
+    const auto pass_on = [claim, on_scores = std::move(on_scores)](const FrameScores& scores) {
+      if (on_scores) on_scores(scores);
+    };
+    VMAFD_ASSIGN_OR_RETURN(DaemonSession session,
+                           daemons_.Open(request, pass_on, first, {}, may_wait));
+    *claim = std::move(session.daemon);
+    return std::move(session.stream);
+  }
+
   const RemoteOptions options_;
   DaemonSet daemons_;
 };

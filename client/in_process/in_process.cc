@@ -3,8 +3,10 @@
 #include <future>
 
 #include "base/status.h"
+#include "engine/decode/packet_inputs.h"
 #include "engine/engine.h"
 #include "engine/sources/in_place_frames.h"
+#include "media/decode/software_decoder.h"
 
 namespace vmafd {
 namespace {
@@ -29,8 +31,8 @@ class Forwarder final : public SessionSink {
 
 class SessionTransport final : public Transport {
  public:
-  SessionTransport(std::unique_ptr<Session> session, std::future<void> done)
-      : session_(std::move(session)), done_(std::move(done)) {}
+  SessionTransport(std::unique_ptr<Session> session, PacketInputs packets, std::future<void> done)
+      : session_(std::move(session)), packets_(std::move(packets)), done_(std::move(done)) {}
 
   ~SessionTransport() override {
     session_.reset();
@@ -42,9 +44,19 @@ class SessionTransport final : public Transport {
   }
   bool copies_frames() const override { return false; }
   void Submit(int input, int64_t frame) override { Check(session_->Commit(input, frame)); }
-  void End(int input, int64_t frame_count) override { Check(session_->End(input, frame_count)); }
+  void End(int input, int64_t frame_count) override {
+    Check(packets_.has(input) ? packets_.End(input) : session_->End(input, frame_count));
+  }
+  void SendPacket(int input, Packet packet) override {
+    Check(packets_.Add(input, std::move(packet)));
+  }
   void Cancel(const absl::Status& cause) override { session_->Cancel(cause); }
-  bool takes_loans() const override { return session_->source(0).takes_loans(); }
+  bool takes_loans() const override {
+    int input = 0;
+    while (packets_.has(input)) ++input;
+    return input < std::ssize(session_->acceptance().inputs) &&
+           session_->source(input).takes_loans();
+  }
   void Lend(int input, int64_t frame, const std::shared_ptr<const uint8_t>& picture) override {
     session_->source(input).Lend(frame, picture);
   }
@@ -55,18 +67,27 @@ class SessionTransport final : public Transport {
   }
 
   std::unique_ptr<Session> session_;
+  const PacketInputs packets_;
   std::future<void> done_;
 };
 
-absl::StatusOr<std::unique_ptr<ScoreStream>> OpenOn(Engine& engine, const Request& request,
+absl::StatusOr<std::unique_ptr<ScoreStream>> OpenOn(Engine& engine, Decoders* decoders,
+                                                    const Request& request,
                                                     ScoreCallback on_scores) {
   auto stream = std::make_unique<ScoreStream>(request, std::move(on_scores));
   const auto sink = std::make_shared<Forwarder>(*stream);
   std::future<void> done = sink->done.get_future();
-  VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, engine.Open(request, sink));
+  SessionOptions options;
+  VMAFD_ASSIGN_OR_RETURN(
+      PacketInputs packets,
+      PacketInputs::For(request, decoders, std::bind_front(&ScoreStream::OnDecoding, stream.get()),
+                        options));
+  VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, engine.Open(request, sink, options));
   Acceptance acceptance = session->acceptance();
-  stream->Attach(std::move(acceptance),
-                 std::make_unique<SessionTransport>(std::move(session), std::move(done)));
+  acceptance.decoders = packets.terms();
+  stream->Attach(
+      std::move(acceptance),
+      std::make_unique<SessionTransport>(std::move(session), std::move(packets), std::move(done)));
   return stream;
 }
 
@@ -74,7 +95,16 @@ class EngineClient final : public Client, public Observer {
  public:
   absl::StatusOr<std::unique_ptr<ScoreStream>> Open(const Request& request,
                                                     ScoreCallback on_scores) override {
-    return OpenOn(*engine, request, std::move(on_scores));
+    Decoders* decoders = nullptr;
+    if (!request.codings.empty()) {
+      VMAFD_ASSIGN_OR_RETURN(decoders, StartDecoders());
+    }
+    return OpenOn(*engine, decoders, request, std::move(on_scores));
+  }
+
+  absl::StatusOr<DecodingOffer> Offer() override {
+    VMAFD_ASSIGN_OR_RETURN(const Decoders* decoders, StartDecoders());
+    return decoders->offer();
   }
 
   void OnWarning(std::string_view text) override {
@@ -84,6 +114,23 @@ class EngineClient final : public Client, public Observer {
   std::function<void(std::string_view)> on_notice;
   std::unique_ptr<Engine> owned;
   Engine* engine = nullptr;
+
+ private:
+  // The caller's own packets need no confinement, so software decodes on this process's threads.
+  absl::StatusOr<Decoders*> StartDecoders() {
+    const MutexLock lock(mutex_);
+    if (!decoders_) {
+      VMAFD_ASSIGN_OR_RETURN(std::vector<std::string> codecs, SoftwareCodecs());
+      const auto open = [](const SoftwareDecoderOrder& order, const std::stop_token&) {
+        return OpenSoftwareDecoder(order);
+      };
+      decoders_.emplace(*engine, DecoderOptions{"", open, std::move(codecs)}, nullptr);
+    }
+    return &*decoders_;
+  }
+
+  Mutex mutex_;
+  std::optional<Decoders> decoders_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -120,6 +120,8 @@ class CudaStream final : public Stream {
     return gpu_.Call("marking progress", cudaLaunchHostFunc, stream_, count, &marks_passed_);
   }
 
+  uintptr_t handle() const override { return reinterpret_cast<uintptr_t>(stream_); }
+
   uintptr_t context() const override {
     void* get_context = nullptr;
     CUcontext context = nullptr;

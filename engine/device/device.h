@@ -54,6 +54,8 @@ class Stream {
 
   // Equal for streams of one context.
   virtual uintptr_t context() const = 0;
+  // The driver's own name for it, if there is one.
+  virtual uintptr_t handle() const { return 0; }
 };
 
 // Thread-safe. It outlives its memory, streams and events.

@@ -44,6 +44,7 @@ absl::StatusOr<SessionMemory> MemoryPools::Take(const SessionLayout& layout, Rin
       return NoRoomNow(status.message());
     VMAFD_RETURN_IF_ERROR(status);
   }
+  VMAFD_ASSIGN_OR_RETURN(memory.outside_host_charge, ChargeHostBudget(layout.outside_host_bytes));
   if (layout.host_ring_bytes > 0) memory.host_ring = lend_ring(layout.host_ring_bytes);
   const MutexLock lock(mutex_);
   VMAFD_RETURN_IF_ERROR(
@@ -58,6 +59,8 @@ absl::Status MemoryPools::WithEffort(SlabPool& pool,
   pool.FreeUnusedSlabs();
   status = attempt(Effort::kAfterFreeingUnused);
   if (!ExceedsBudget(status)) return status;
+  // A batch may still hold a workspace that no session has reserved any more.
+  if (&pool == &on_device_) workspace_.AwaitOldBuffers();
   pool.FreeUnusedSlabs();
   return attempt(Effort::kLastResort);
 }
@@ -73,6 +76,7 @@ absl::Status MemoryPools::TakeOnDevice(const SessionLayout& layout, Effort effor
   VMAFD_ASSIGN_OR_RETURN(taken.device_ring, take(layout.device_ring_bytes));
   VMAFD_ASSIGN_OR_RETURN(taken.device_constants, take(layout.constants_bytes));
   VMAFD_ASSIGN_OR_RETURN(taken.device_table, take(layout.table_bytes));
+  VMAFD_ASSIGN_OR_RETURN(taken.device_own, take(layout.own_bytes));
   VMAFD_RETURN_IF_ERROR(FitWorkspace(layout.workspace, effort));
   const auto claim = workspace_claims_.insert(workspace_claims_.end(), layout.workspace);
   taken.workspace_claim = std::shared_ptr<void>(nullptr, [this, claim](void*) {
@@ -92,8 +96,10 @@ absl::Status MemoryPools::TakeOnHost(const SessionLayout& layout, Effort effort,
       Buffer ring, memory.host_ring != nullptr ? memory.host_ring : take(layout.host_ring_bytes));
   VMAFD_ASSIGN_OR_RETURN(Buffer sums, take(layout.sums_bytes));
   VMAFD_ASSIGN_OR_RETURN(Buffer constants, take(layout.constants_bytes));
+  VMAFD_ASSIGN_OR_RETURN(Buffer own, take(layout.own_bytes));
   VMAFD_ASSIGN_OR_RETURN(memory.host_table, take(layout.table_bytes));
   memory.host_ring = std::move(ring);
+  memory.host_own = std::move(own);
   memory.host_sums = std::move(sums);
   memory.host_constants = std::move(constants);
   return absl::OkStatus();
@@ -135,29 +141,30 @@ void MemoryPools::Tidy() {
   on_device_.FreeLongUnusedSlabs(kTidyCallsBeforeFreeing);
 }
 
+absl::StatusOr<std::shared_ptr<void>> MemoryPools::ChargeHostBudget(size_t bytes) {
+  if (bytes == 0) return nullptr;
+  const MutexLock lock(mutex_);
+  VMAFD_RETURN_IF_ERROR(WithEffort(pinned_, [&](Effort effort) {
+    if (effort == Effort::kLastResort && options_.reclaim) options_.reclaim();
+    return host_budget_.Charge(bytes);
+  }));
+  return std::shared_ptr<void>(nullptr, [this, bytes](void*) { host_budget_.Refund(bytes); });
+}
+
 absl::StatusOr<Buffer> MemoryPools::Adopt(size_t bytes,
                                           const std::function<absl::StatusOr<Buffer>()>& make) {
-  {
-    const MutexLock lock(mutex_);
-    VMAFD_RETURN_IF_ERROR(WithEffort(pinned_, [&](Effort effort) {
-      if (effort == Effort::kLastResort && options_.reclaim) options_.reclaim();
-      return host_budget_.Charge(bytes);
-    }));
-  }
+  VMAFD_ASSIGN_OR_RETURN(std::shared_ptr<void> charge, ChargeHostBudget(bytes));
   absl::StatusOr<Buffer> made = make();
-  if (!made.ok()) {
-    host_budget_.Refund(bytes);
-    return made;
-  }
+  if (!made.ok()) return made;
   uint8_t* const data = made->get();
   const absl::Status status = device_.Pin(data, bytes);
   if (!status.ok()) WarnOfPageable(status);
   const bool pinned = status.ok();
   (pinned ? adopted_pinned_ : adopted_pageable_) += bytes;
-  return Buffer(data, [this, pinned, bytes, memory = *std::move(made)](uint8_t*) mutable {
+  return Buffer(data, [this, pinned, bytes, charge, memory = *std::move(made)](uint8_t*) mutable {
     if (pinned) device_.Unpin(memory.get());
     memory.reset();
-    host_budget_.Refund(bytes);
+    charge.reset();
     (pinned ? adopted_pinned_ : adopted_pageable_) -= bytes;
   });
 }

@@ -30,6 +30,11 @@ struct SessionMemory {
   // See PictureTable.
   Buffer host_table;
   Buffer device_table;
+  // See SourceNeeds::own_bytes.
+  Buffer host_own;
+  Buffer device_own;
+  // Of SourceNeeds::outside_host_bytes.
+  std::shared_ptr<void> outside_host_charge;
   // While this lives, the workspace is large enough for the session.
   std::shared_ptr<void> workspace_claim;
 };
@@ -83,6 +88,10 @@ class MemoryPools {
   void Tidy();
 
   const Workspace& workspace() const { return workspace_; }
+  // Counts host memory that is taken elsewhere against the budget, for as long as the result lives.
+  // Unused slabs make way for it.
+  absl::StatusOr<std::shared_ptr<void>> ChargeHostBudget(size_t bytes);
+
   MemoryReport report() const;
 
  private:

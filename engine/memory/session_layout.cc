@@ -16,6 +16,13 @@ SessionLayout SessionLayout::For(const Plan& plan, std::span<const SourceNeeds> 
     layout.device_offsets.push_back(layout.device_slot_bytes);
     if (!is_input || needs[picture].device_ring) layout.device_slot_bytes += bytes;
   }
+  for (const SourceNeeds& source : needs) {
+    layout.own_offsets.push_back(layout.own_bytes);
+    layout.own_bytes += Aligned(source.own_bytes);
+    layout.outside_host_bytes += source.outside_host_bytes;
+    layout.outside_device_bytes += source.outside_device_bytes;
+    layout.decoder_share += source.decoder_share;
+  }
   const int window = plan.acceptance.window;
   if (std::ranges::any_of(needs, &SourceNeeds::host_ring))
     layout.host_ring_bytes = window * layout.client_slot_bytes;

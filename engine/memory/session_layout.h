@@ -24,6 +24,12 @@ struct SessionLayout {
   // The slots on the device: their size, and the place of each of Plan::picture_bytes in one.
   size_t device_slot_bytes = 0;
   std::vector<size_t> device_offsets;
+  // Each source's place in the sources' own memory.
+  std::vector<size_t> own_offsets;
+  // The sums of the sources' SourceNeeds.
+  size_t outside_host_bytes = 0;
+  size_t outside_device_bytes = 0;
+  double decoder_share = 0;
 
   // The sizes of the buffers of SessionMemory. Any may be 0.
   size_t host_ring_bytes = 0;
@@ -31,11 +37,17 @@ struct SessionLayout {
   size_t sums_bytes = 0;
   size_t constants_bytes = 0;
   size_t table_bytes = 0;
+  size_t own_bytes = 0;
   WorkspaceSize workspace;
 
-  size_t host_bytes() const { return host_ring_bytes + sums_bytes + constants_bytes + table_bytes; }
+  size_t host_bytes() const {
+    return host_ring_bytes + sums_bytes + constants_bytes + table_bytes + own_bytes +
+           outside_host_bytes;
+  }
   // Without the workspace, which sessions share.
-  size_t device_bytes() const { return device_ring_bytes + constants_bytes + table_bytes; }
+  size_t device_bytes() const {
+    return device_ring_bytes + constants_bytes + table_bytes + own_bytes + outside_device_bytes;
+  }
 };
 
 }  // namespace vmafd

@@ -1,5 +1,6 @@
 #include "engine/memory/workspace.h"
 
+#include <chrono>
 #include <utility>
 
 #include "base/status.h"
@@ -20,7 +21,15 @@ absl::Status Workspace::Resize(WorkspaceSize size, Allocator allocate) {
   VMAFD_ASSIGN_OR_RETURN(Generation other, Make(size, allocate));
   const MutexLock lock(mutex_);
   std::swap(current_, other);
+  std::erase_if(retired_, [](const std::future<void>& released) {
+    return released.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  if (other.released.valid()) retired_.push_back(std::move(other.released));
   return absl::OkStatus();
+}
+
+void Workspace::AwaitOldBuffers() {
+  for (std::future<void>& released : std::exchange(retired_, {})) released.get();
 }
 
 absl::Status Workspace::ResizeAfterRelease(WorkspaceSize size, WorkspaceSize fallback,

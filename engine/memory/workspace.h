@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <future>
 #include <memory>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -52,8 +53,11 @@ class Workspace {
   // Changes the size while batches go on. The old buffers go with their last batch, so for a moment
   // both sets exist. A failure changes nothing.
   absl::Status Resize(WorkspaceSize size, Allocator allocate);
-  // The same, for when both sets do not fit. It holds up new batches, and waits for the old buffers
-  // to go first. If the new ones then cannot be had, it fails, and takes those of `fallback`.
+  // Waits until the buffers that Resize has replaced are back in their pool.
+  void AwaitOldBuffers();
+  // As Resize, for when both sets do not fit. It holds up new batches, and waits for the old
+  // buffers to go first. If the new ones then cannot be had, it fails, and takes those of
+  // `fallback`.
   absl::Status ResizeAfterRelease(WorkspaceSize size, WorkspaceSize fallback, Allocator allocate);
 
  private:
@@ -65,6 +69,8 @@ class Workspace {
 
   static absl::StatusOr<Generation> Make(WorkspaceSize size, Allocator allocate);
 
+  // Of earlier generations. Only the thread that changes the size uses it.
+  std::vector<std::future<void>> retired_;
   mutable Mutex mutex_;
   Generation current_ ABSL_GUARDED_BY(mutex_);
 };

@@ -14,7 +14,8 @@ constexpr std::pair<double LiveLoad::*, const char*> kLiveResources[] = {
     {&LiveLoad::device, "device"},
     {&LiveLoad::link, "device's link"},
     {&LiveLoad::network, "network"},
-    {&LiveLoad::host, "threads that run the models"}};
+    {&LiveLoad::host, "threads that run the models"},
+    {&LiveLoad::decoders, "decoders"}};
 
 std::string DescribeBudget(const char* memory, size_t needed, size_t budget, size_t taken) {
   constexpr size_t kMiB = size_t{1} << 20;
@@ -26,7 +27,7 @@ std::string DescribeBudget(const char* memory, size_t needed, size_t budget, siz
 
 }  // namespace
 
-double LiveLoad::greatest() const { return std::max({device, link, network, host}); }
+double LiveLoad::greatest() const { return std::max({device, link, network, host, decoders}); }
 
 void Demand::Add(const Demand& other) {
   sessions += other.sessions;

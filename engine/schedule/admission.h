@@ -30,6 +30,7 @@ struct LiveLoad {
   double network = 0;
   // The threads that run the models.
   double host = 0;
+  double decoders = 0;
 
   double greatest() const;
 };

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <set>
+#include <tuple>
 
 #include "engine/sources/uploaded_frames.h"
 #include "tests/support/environment.h"
@@ -90,7 +91,7 @@ TEST_F(DeviceQueueTest, SpreadsBatchesOverTheStreamsAndIsNotHungWhenIdle) {
 TEST_F(DeviceQueueTest, OneStreamThatStandsStillIsAHangHoweverBusyTheOthersAre) {
   trap_.hang_microseconds = 2'000'000;
   trap_.Set(Trap::kHang, 1);
-  const std::future<absl::Status> hung = Submit();
+  std::ignore = Submit();
   for (int second = 0; second < 20 && Loss().ok(); ++second) {
     EXPECT_OK(Submit().get());
     LookFor(1);
@@ -104,7 +105,7 @@ TEST_F(DeviceQueueTest, OnlyAStickyErrorLosesTheDevice) {
   EXPECT_OK(Submit().get());
   EXPECT_OK(Loss());
   trap_.Set(Trap::kSticky, 3);
-  const std::future<absl::Status> never = Submit();
+  std::ignore = Submit();
   EXPECT_THAT(Loss(), FailsWith(absl::StatusCode::kUnavailable, "a planted error"));
 }
 

@@ -22,6 +22,38 @@ absl::Status CheckSettings(const std::vector<FeatureRequest>& features) {
                  " options, and a model as many overrides");
 }
 
+absl::Status CheckCoding(const Coding& coding, const Format& format) {
+  if (format.layout != Layout::kPlanar) return Invalid("the format of packets must be planar");
+  const Format decoded = coding.DecodedFormat(format);
+  VMAFD_RETURN_IF_ERROR(Validate(decoded));
+  const int left = coding.crop_left;
+  const int top = coding.crop_top;
+  if (left < 0 || top < 0 || left > decoded.size.width - format.size.width ||
+      top > decoded.size.height - format.size.height)
+    return Invalid("the crop reaches beyond the picture, which is ", ToString(decoded.size));
+  if (format.chroma != Chroma::kMono &&
+      ((left & format.shift_x(1)) | (top & format.shift_y(1))) != 0)
+    return Invalid("the crop must start at an even place, since the chroma is subsampled");
+  if (std::min(coding.skip_count, coding.frame_limit) < 0)
+    return Invalid("skip_count and frame_limit must not be negative");
+  return absl::OkStatus();
+}
+
+absl::Status CheckCodings(const Request& request) {
+  std::vector<bool> seen(1 + request.renditions.size());
+  for (const Coding& coding : request.codings) {
+    const int input = coding.input;
+    if (input < 0 || input >= std::ssize(seen))
+      return Invalid("there is a coding for input ", input, ", but no such input");
+    if (seen[input]) return Invalid(InputName(input), " has two codings");
+    seen[input] = true;
+    VMAFD_RETURN_IF_ERROR(Within(
+        InputName(input),
+        CheckCoding(coding, input == 0 ? request.reference : request.renditions[input - 1])));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 const char* BackendName(Backend backend) {
@@ -73,7 +105,7 @@ absl::Status Validate(const Request& request) {
     return Invalid("the range to report is empty");
   }
   if (request.subsample < 1) return Invalid("subsample must be at least 1");
-  return absl::OkStatus();
+  return CheckCodings(request);
 }
 
 }  // namespace vmafd

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/format.h"
+#include "base/packet.h"
 
 namespace vmafd {
 
@@ -85,6 +86,8 @@ struct Request {
   // Frames a second of a live stream, or 0 for a batch job. A live session is admitted only if the
   // device can keep up with it, and then goes ahead of batch jobs.
   double live_frame_rate = 0;
+  // The inputs that come as packets. All others come as frames.
+  std::vector<Coding> codings;
 
   bool operator==(const Request&) const = default;
 };

@@ -56,6 +56,8 @@ struct Acceptance {
   int context_before = 0;
   int context_after = 0;
   std::vector<std::string> warnings;
+  // For each of the request's codings.
+  std::vector<DecoderTerms> decoders;
 
   // Of a frame, in a ring of `window` slots.
   size_t slot_start(int64_t frame) const { return frame % window * slot_bytes; }

@@ -42,6 +42,8 @@ class FrameFeed {
  public:
   virtual ~FrameFeed() = default;
 
+  // False once other inputs have ended before the frame.
+  virtual bool Needs(int64_t frame) = 0;
   // The frame can now be staged.
   virtual absl::Status Commit(int64_t frame) = 0;
   virtual absl::Status End(int64_t frame_count) = 0;
@@ -58,7 +60,8 @@ class FrameSource {
 
   // These two are for a source that makes its own frames; a client commits those that it writes.
   // Start is called once, when the session opens. Frames below SourceInput::window may then be
-  // committed, and later those below each `window_end`. OnRoom may be called before Start returns.
+  // committed, and later those below each `window_end`. OnRoom may be called before Start returns,
+  // and is called again when the end of another input changes what is needed.
   virtual void Start(std::unique_ptr<FrameFeed> /*feed*/) {}
   virtual void OnRoom(int64_t /*window_end*/) {}
 
@@ -99,12 +102,21 @@ struct SourceNeeds {
   bool host_ring = false;
   // A picture in each of the frames_held() slots of the session's ring on the device.
   bool device_ring = false;
+  // Working memory of its own: this much pinned, and as much on the device.
+  size_t own_bytes = 0;
+  // Memory that it gets elsewhere, and that counts against the budgets.
+  size_t outside_host_bytes = 0;
+  size_t outside_device_bytes = 0;
+  // For a live session: the share of the decoders that one frame a second takes.
+  double decoder_share = 0;
 };
 
-// What a source gets for its needs. Both shares hold anything at first.
+// What a source gets for its needs. It all holds anything at first.
 struct SourceMemory {
   RingShare host;
   RingShare device;
+  uint8_t* own_host = nullptr;
+  uint8_t* own_device = nullptr;
 };
 
 // Makes sources of one kind. Thread-safe.

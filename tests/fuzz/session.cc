@@ -86,7 +86,7 @@ bool FuzzSession(std::string_view input) {
   absl::StatusOr<std::unique_ptr<Session>> session = engine->Open(*request, sink);
   if (!session.ok()) return false;
   std::optional<Intake> intake(std::in_place, *std::move(session), *request, false,
-                               [](size_t, bool) {});
+                               [](size_t, Intake::Way) {});
   absl::StatusOr<bool> handled = true;
   for (int64_t left = kMostPixels;
        handled.value_or(false) && !intake->finished() && NextMessage(input, message);) {

@@ -137,6 +137,7 @@ class TestStream final : public Stream {
     VMAFD_RETURN_IF_ERROR(Enter(controls_));
     return inner_->MarkProgress();
   }
+  uintptr_t handle() const override { return inner_->handle(); }
   uintptr_t context() const override { return inner_->context(); }
 
  private:
