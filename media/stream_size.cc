@@ -1,47 +1,38 @@
 #include "media/stream_size.h"
 
-#include <unistd.h>
+#include <fcntl.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <cmath>
+#include <memory>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "base/status.h"
-#include "media/ffmpeg_process.h"
-#include "media/ffmpeg_text.h"
+#include "media/container/demuxer.h"
 
 namespace vmafd {
 
 absl::StatusOr<StreamSize> MeasureVideo(const std::string& path) {
-  VMAFD_ASSIGN_OR_RETURN(
-      const auto probe,
-      FfmpegProcess::Start(
-          "ffprobe",
-          {"-v", "quiet", "-protocol_whitelist", "file", "-select_streams", "V:0", "-show_entries",
-           "packet=pts_time,size", "-of", "default=nw=1", "file:" + path},
-          -1));
-  std::string text;
-  std::array<char, 65536> block;
-  for (ssize_t got;
-       (got = TEMP_FAILURE_RETRY(read(probe->out.get(), block.data(), block.size()))) > 0;)
-    text.append(block.data(), got);
-  if (!probe->Wait()) return absl::UnknownError("ffprobe cannot read " + path);
+  const auto file = std::make_shared<UniqueFd>(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file->valid()) return absl::ErrnoToStatus(errno, "cannot open " + path);
+  VMAFD_ASSIGN_OR_RETURN(const std::unique_ptr<Demuxer> demuxer,
+                         Demuxer::Open({"file:" + path, file, true}, /*labels_only=*/true));
+  if (!demuxer->lists_frames()) VMAFD_RETURN_IF_ERROR(demuxer->Study());
   StreamSize size;
-  double first = INFINITY;
-  double last = -INFINITY;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    if (int64_t bytes = 0; absl::SimpleAtoi(WordAfter(line, "size="), &bytes)) {
-      size.bytes += bytes;
-      ++size.packets;
-    } else if (double time = 0; absl::SimpleAtod(WordAfter(line, "pts_time="), &time)) {
-      first = std::min(first, time);
-      last = std::max(last, time);
-    }
+  int64_t first = INT64_MAX;
+  int64_t last = INT64_MIN;
+  while (true) {
+    VMAFD_ASSIGN_OR_RETURN(const FfmpegPointer<AVPacket> packet, demuxer->Read());
+    if (packet == nullptr) break;
+    size.bytes += packet->size;
+    ++size.packets;
+    if (packet->pts == AV_NOPTS_VALUE) continue;
+    first = std::min(first, packet->pts);
+    last = std::max(last, packet->pts);
   }
-  if (last > first) size.seconds = (last - first) * size.packets / (size.packets - 1);
+  if (last > first) {
+    size.seconds = (static_cast<double>(last) - static_cast<double>(first)) *
+                   av_q2d(demuxer->stream()->time_base) * size.packets / (size.packets - 1);
+  }
   return size;
 }
 

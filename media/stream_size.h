@@ -17,7 +17,7 @@ struct StreamSize {
   std::optional<double> seconds;
 };
 
-// Runs ffprobe over the whole file, and measures its first video stream.
+// Measures the first video stream of a regular file.
 absl::StatusOr<StreamSize> MeasureVideo(const std::string& path);
 
 }  // namespace vmafd

@@ -89,9 +89,9 @@ absl::Status VideoReader::ReadHeader(const std::optional<Format>& raw) {
   }
   if (seekable()) {
     mapper_ = std::make_unique<FileMapper>(file_.get(), *size_);
-    tags_.frames =
-        (*size_ - offset_) /
-        (stored_frame_bytes_ + (tags_.kind == VideoTags::kY4m ? std::ssize(kFrameMarker) + 1 : 0));
+    first_frame_offset_ = offset_;
+    tags_.frames = (*size_ - offset_) / frame_spacing();
+    if ((*size_ - offset_) % frame_spacing() == 0) evenly_spaced_frames_ = tags_.frames;
   }
   if (!raw || *raw == format_) return absl::OkStatus();
   return Invalid(name_, " says that it is ", ToString(format_), ", but the flags say ",
@@ -121,32 +121,62 @@ absl::Status VideoReader::StartRaw(const std::string& head, const Format& format
 }
 
 absl::Status VideoReader::StartDecoder(const std::string& head) {
-  FfmpegDecoder::Source source = {.url = file_.valid() ? "file:" + path_ : path_,
-                                  .allow_network = allow_network_};
-  if (file_.valid() && !seekable()) {
-    source.pipe = std::move(file_);
-    source.head = head;
-  } else if (path_ == "-") {
-    source.url = "file:/dev/stdin";
-    source.input = file_.get();
+  Origin origin = {.url = path_, .allow_network = allow_network_, .stop = stop_};
+  if (file_.valid()) {
+    origin.url = path_ == "-" ? "file:/dev/stdin" : "file:" + path_;
+    origin.file = std::make_shared<UniqueFd>(std::move(file_));
+    origin.is_regular = seekable();
+    origin.start = offset_ - std::ssize(head);
+    if (!seekable()) origin.head = head;
   }
-  VMAFD_ASSIGN_OR_RETURN(decoder_, FfmpegDecoder::Start(std::move(source)));
-  file_ = UniqueFd(fcntl(decoder_->frames_fd(), F_DUPFD_CLOEXEC, 0));
   size_.reset();
-  VMAFD_ASSIGN_OR_RETURN(unread_, ReadText(1));
-  if (unread_.empty()) {
-    const absl::Status verdict = decoder_->Finish();
-    return verdict.ok() ? absl::DataLossError("FFmpeg finds no frames in it")
-                        : Invalid(verdict.message());
-  }
-  decoder_->ReadLog();
-  VMAFD_ASSIGN_OR_RETURN(format_, decoder_->format());
-  tags_ = decoder_->tags();
-  stored_frame_bytes_ = static_cast<int64_t>(format_.frame_bytes());
+  VMAFD_ASSIGN_OR_RETURN(compressed_, CompressedReader::Open(std::move(origin)));
+  format_ = compressed_->format();
+  tags_ = compressed_->tags();
   return absl::OkStatus();
 }
 
+absl::StatusOr<VideoReader> VideoReader::Reopen(std::stop_token stop) const {
+  VideoReader reader;
+  reader.name_ = name_;
+  reader.file_bytes_ = file_bytes_;
+  reader.format_ = format_;
+  reader.tags_ = tags_;
+  reader.stop_ = std::move(stop);
+  if (compressed_ != nullptr) {
+    reader.compressed_ = compressed_->Reopen(reader.stop_);
+    return reader;
+  }
+  reader.file_ = UniqueFd(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0));
+  if (!reader.file_.valid()) return absl::ErrnoToStatus(errno, "cannot open " + name_ + " again");
+  reader.size_ = size_;
+  reader.mapper_ = std::make_unique<FileMapper>(reader.file_.get(), *size_);
+  reader.first_frame_offset_ = reader.offset_ = first_frame_offset_;
+  reader.evenly_spaced_frames_ = evenly_spaced_frames_;
+  reader.stored_frame_bytes_ = stored_frame_bytes_;
+  return reader;
+}
+
+int64_t VideoReader::frame_spacing() const {
+  return stored_frame_bytes_ + (tags_.kind == VideoTags::kY4m ? std::ssize(kFrameMarker) + 1 : 0);
+}
+
+void VideoReader::JumpTo(int64_t frame) {
+  if (frame >= evenly_spaced_frames_.value_or(0)) return;
+  next_index_ = frame;
+  offset_ = first_frame_offset_ + frame * frame_spacing();
+}
+
+absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::NextDecoded() {
+  const absl::StatusOr<std::optional<CompressedReader::Picture>> next = compressed_->NextPicture();
+  VMAFD_RETURN_IF_ERROR(Within(name_, next.status()));
+  if (!*next) return std::nullopt;
+  const auto& [index, time, damaged] = **next;
+  return Frame{index, 0, compressed_->SecondsOf(index, time), damaged};
+}
+
 absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::Next() {
+  if (compressed_ != nullptr) return NextDecoded();
   if (tags_.kind == VideoTags::kY4m) {
     VMAFD_ASSIGN_OR_RETURN(std::string line, ReadText(kFrameMarker.size() + 1));
     if (line.empty() && offset_ < size_.value_or(0)) return CutShort(next_index_);
@@ -161,18 +191,10 @@ absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::Next() {
     if (offset_ == *size_) return std::nullopt;
   } else if (unread_.empty()) {
     VMAFD_ASSIGN_OR_RETURN(unread_, ReadText(1));
-    if (unread_.empty() && decoder_ != nullptr)
-      VMAFD_RETURN_IF_ERROR(
-          Within(absl::StrCat(name_, ", frame ", next_index_), decoder_->Finish()));
     if (unread_.empty()) return std::nullopt;
   }
   Frame frame = {next_index_, offset_};
   if (tags_.frame_rate) frame.time = next_index_ / *tags_.frame_rate;
-  if (decoder_ != nullptr) {
-    const absl::StatusOr<std::optional<double>> time = decoder_->TakeFrameTime(next_index_);
-    VMAFD_RETURN_IF_ERROR(Within(name_, time.status()));
-    if (*time) frame.time = *time;
-  }
   if (seekable()) {
     offset_ += stored_frame_bytes_;
     if (offset_ > *size_) return CutShort(frame.index);
@@ -182,6 +204,7 @@ absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::Next() {
 }
 
 absl::Status VideoReader::Read(const Frame& frame, std::span<uint8_t> out) {
+  if (compressed_ != nullptr) return Within(name_, compressed_->ReadPicture(out));
   VMAFD_ASSIGN_OR_RETURN(const size_t got, seekable() ? ReadAt(frame.offset, out) : ReadNext(out));
   if (got < out.size()) return CutShort(frame.index);
   std::array<uint8_t, 65536> dropped;
@@ -211,11 +234,7 @@ absl::StatusOr<size_t> VideoReader::ReadAt(int64_t offset, std::span<uint8_t> ou
   while (done < out.size()) {
     if (!seekable()) {
       if (stop_.stop_requested()) return absl::CancelledError("stopped reading " + name_);
-      pollfd ready[] = {{file_.get(), POLLIN},
-                        {decoder_ != nullptr ? decoder_->log_fd() : -1, POLLIN}};
-      poll(ready, 2, 100);
-      if (ready[1].revents != 0) decoder_->ReadLog();
-      if (ready[0].revents == 0) continue;
+      if (pollfd ready = {file_.get(), POLLIN}; poll(&ready, 1, 100) <= 0) continue;
     }
     const std::span rest = out.subspan(done);
     const ssize_t got = seekable() ? pread(file_.get(), rest.data(), rest.size(),

@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "base/format.h"
 #include "base/unique_fd.h"
-#include "media/ffmpeg_decoder.h"
+#include "media/container/compressed_reader.h"
 #include "media/file_mapper.h"
 #include "media/video_tags.h"
 
@@ -35,6 +35,8 @@ class VideoReader {
     int64_t offset;
     // Seconds from the first frame.
     std::optional<double> time;
+    // See PictureNote.
+    bool damaged = false;
   };
 
   // Reads nothing yet, so that one process can feed several FIFOs. "-" is standard input.
@@ -50,11 +52,22 @@ class VideoReader {
   const VideoTags& tags() const { return tags_; }
   // The size of a regular file with a name, which could be opened again. Else 0.
   int64_t file_bytes() const { return file_bytes_; }
-  // The first error that the decoder went on after, or empty.
-  std::string first_error() const { return decoder_ != nullptr ? decoder_->first_error() : ""; }
+  // Null unless the input is compressed. Its packets may be taken in place of its frames.
+  CompressedReader* compressed() const { return compressed_.get(); }
+  // The frames of an uncompressed file in which they lie evenly spaced.
+  std::optional<int64_t> evenly_spaced_frames() const { return evenly_spaced_frames_; }
   // Whether the frames lie uncompressed in a regular file. Read() and Map() may then be called in
   // any order and from any threads. Otherwise exactly one Read() must follow each Next().
   bool seekable() const { return size_.has_value(); }
+
+  // Whether the input is a file that Reopen() can read again.
+  bool can_reopen() const {
+    return compressed_ != nullptr ? compressed_->can_reopen() : seekable();
+  }
+  // Another reader of the same file, at its first frame. Any thread may call this.
+  absl::StatusOr<VideoReader> Reopen(std::stop_token stop) const;
+  // Goes to a frame, before any is read, if they are evenly spaced and there is such a one.
+  void JumpTo(int64_t frame);
 
   // Finds the next frame. Gives nothing at the end of the input.
   absl::StatusOr<std::optional<Frame>> Next();
@@ -79,19 +92,24 @@ class VideoReader {
   // Reads on until `line` ends with a newline, or the input does.
   absl::Status CompleteLine(std::string& line);
   absl::Status CutShort(int64_t frame) const;
+  absl::StatusOr<std::optional<Frame>> NextDecoded();
+  // From one frame to the next, if their markers have no parameters.
+  int64_t frame_spacing() const;
 
   std::string path_;
   std::string name_;
   bool allow_network_ = false;
   int64_t file_bytes_ = 0;
-  std::unique_ptr<FfmpegDecoder> decoder_;
-  // The input, or the decoder's frames. For a URL it is valid only once the decoder runs.
+  std::unique_ptr<CompressedReader> compressed_;
+  // Of an uncompressed input.
   UniqueFd file_;
   // Null unless the input is seekable.
   std::unique_ptr<FileMapper> mapper_;
   std::stop_token stop_;
   std::optional<int64_t> size_;
+  int64_t first_frame_offset_ = 0;
   int64_t offset_ = 0;
+  std::optional<int64_t> evenly_spaced_frames_;
   // What was read of a pipe to see whether more follows.
   std::string unread_;
   Format format_;

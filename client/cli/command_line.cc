@@ -221,6 +221,8 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text v) { return SetName(p.job.scorer.server, v); }},
     {"no_shared_memory", 0, nullptr, "Send frames over gRPC even to a daemon on this host.",
      [](Parsed& p, Text) { return Set(p.job.scorer.remote.shared_memory, false); }},
+    {"decode_locally", 0, nullptr, "Decode on this process's cores, and send no packets.",
+     [](Parsed& p, Text) { return Set(p.job.scorer.decode_locally, true); }},
     {"live", 0, "RATE", "Have the daemon reserve room for this many frames a second.",
      [](Parsed& p, Text v) { return Set(p.job.request.live_frame_rate, ParseRate(v)); }},
     {"retry_seconds", 0, "N", "Keep trying this long while it is full. The default is 60.",
@@ -228,7 +230,7 @@ constexpr Flag kFlags[] = {
        VMAFD_ASSIGN_OR_RETURN(const int seconds, ParseInteger(v, 0, INT_MAX));
        return Set(p.job.scorer.remote.retry_time, std::chrono::seconds(seconds));
      }},
-    {"segment_frames", 0, "N", "Across daemons, cut the clip this often. 0 for never.",
+    {"segment_frames", 0, "N", "Cut the clip this often, across daemons or decoders. 0 for never.",
      [](Parsed& p, Text v) {
        return Set(p.job.scorer.remote.segment_frames, ParseInteger(v, 0, INT_MAX));
      }},

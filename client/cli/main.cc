@@ -11,6 +11,7 @@
 #include <set>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/log/initialize.h"
@@ -103,8 +104,10 @@ absl::Status PrintScores(const JobResult& result, const CommandLine& command) {
 absl::StatusOr<bool> ScoreAndReport(const CommandLine& command) {
   VMAFD_RETURN_IF_ERROR(PrepareReportFiles(command.report, command.job.inputs));
   CliObserver observer(command);
+  JobOptions job = command.job;
+  job.scorer.leave_engine_to_exit = true;
   VMAFD_ASSIGN_OR_RETURN(const JobResult result,
-                         RunJob(command.job, &observer, observer.stop_token()));
+                         RunJob(std::move(job), &observer, observer.stop_token()));
   absl::Status status = PrintScores(result, command);
   status.Update(WriteReportFiles(result, command.report));
   status.Update(result.status);
@@ -137,5 +140,7 @@ int Main(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   absl::InitializeLog();
-  return vmafd::Main({argv + 1, argv + argc});
+  const int status = vmafd::Main({argv + 1, argv + argc});
+  // See ScorerOptions::leave_engine_to_exit.
+  std::_Exit(std::fflush(nullptr) == 0 || status != EXIT_SUCCESS ? status : EXIT_FAILURE);
 }

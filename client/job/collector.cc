@@ -12,14 +12,18 @@
 namespace vmafd {
 
 Collector::Collector(const ResultOptions& keep, const Pairing& pairing,
-                     const Acceptance& acceptance, FrameRecords& records, JobObserver& observer)
+                     const Acceptance& acceptance, JobObserver& observer)
     : keep_(keep),
       pairing_(pairing),
       acceptance_(acceptance),
-      records_(records),
+      records_(pairing.inputs.size()),
       observer_(observer),
-      alignment_(pairing, records),
-      results_(pairing.remarks.size()) {}
+      alignment_(pairing, records_),
+      results_(pairing.remarks.size()),
+      poolers_(acceptance.renditions.begin(), acceptance.renditions.end()),
+      next_score_(results_.size()),
+      next_record_(pairing.inputs.size()),
+      damage_(pairing.inputs.size()) {}
 
 absl::Status Collector::Start() {
   observer_status_ = observer_.OnAccepted(acceptance_);
@@ -56,8 +60,19 @@ absl::Status Collector::ChooseColumns(int rendition) {
                  "; there are: ", absl::StrJoin(columns, ", "));
 }
 
+void Collector::AddRecord(PlacedRecord placed) {
+  auto& [input, frame, record] = placed;
+  if (frame < next_record_[input]) return;
+  next_record_[input] = frame + 1;
+  if (record.source.damaged) damage_[input].Add(record.source.index);
+  records_.Add(input, frame, std::move(record));
+}
+
 absl::Status Collector::Add(const FrameScores& scores) {
   const int64_t frame = scores.frame - pairing_.request.first_frame;
+  if (frame < next_score_[scores.rendition]) return absl::OkStatus();
+  next_score_[scores.rendition] = frame + 1;
+  poolers_[scores.rendition].Add(scores);
   if (frame >= frames_done_) {
     frames_done_ = frame + 1;
     observer_.OnProgress(frames_done_);
@@ -99,16 +114,22 @@ void Collector::CheckAlignmentBelow(int64_t end) {
   for (const auto& [rendition, text] : alignment_.CheckBelow(end)) Warn(rendition, text);
 }
 
-absl::Status Collector::Finish(const FeedOutcome& fed, bool interrupted) {
+absl::Status Collector::Finish(std::vector<InputOutcome> fed, bool interrupted) {
   // A failure of the observer has stopped the readers too.
   interrupted |= !observer_status_.ok();
-  CheckAlignmentBelow(fed.inputs[0].frames);
+  CheckAlignmentBelow(next_record_[0]);
+  for (size_t input = 0; input < fed.size(); ++input) {
+    if (damage_[input].empty()) continue;
+    absl::StrAppend(&fed[input].first_error, fed[input].first_error.empty() ? "" : "; ",
+                    damage_[input].ToString(),
+                    " were decoded in software on one thread, which hides damage alike everywhere");
+  }
   absl::Status status;
   for (int r = 0; r < std::ssize(results_); ++r) {
     RenditionResult& result = results_[r];
-    result.summary = fed.summary.renditions[r];
+    result.summary = poolers_[r].Summarise();
     std::vector<std::string> warnings;
-    const absl::Status cut_short = WarnAfterScoring(pairing_, r, fed.inputs, interrupted, warnings);
+    const absl::Status cut_short = WarnAfterScoring(pairing_, r, fed, interrupted, warnings);
     for (const std::string& text : warnings) Warn(r, text);
     result.complete = cut_short.ok() && !interrupted;
     if (!result.complete)

@@ -10,28 +10,35 @@
 
 #include "absl/status/status.h"
 #include "client/job/alignment_monitor.h"
+#include "client/job/damage_list.h"
 #include "client/job/feeder.h"
 #include "client/job/frame_records.h"
 #include "client/job/observer.h"
 #include "client/job/pairing.h"
 #include "client/job/result.h"
+#include "engine/scores/pooling.h"
 
 namespace vmafd {
 
-// Call Start(), Add() for each frame's scores, Finish() and TakeResults(). The first three return
-// the observer's first failure, if there has been one. Not thread-safe. The constructor's arguments
-// must outlive the object.
+// Call Start(), AddRecord() and Add() for each frame, Finish() and TakeResults(). Those with a
+// status return the observer's first failure, if there has been one. After a new start of the
+// scoring, records and scores may come again, and are dropped. Not thread-safe. The constructor's
+// arguments must outlive the object.
 class Collector {
  public:
   Collector(const ResultOptions& keep, const Pairing& pairing, const Acceptance& acceptance,
-            FrameRecords& records, JobObserver& observer);
+            JobObserver& observer);
 
   // Passes on the remarks that are known before scoring. Fails if `keep` names an unknown score.
   absl::Status Start();
+  // Frames count from the job's first. The records of a frame come before its scores.
+  void AddRecord(PlacedRecord placed);
+  // Which renditions have not yet differed from the reference. Any thread may read that.
+  const FrameRecords& records() const { return records_; }
   // Also forgets the records that are no longer needed.
   absl::Status Add(const FrameScores& scores);
   // Fails if a rendition's scores stop at a frame that is cut short. The results stand even so.
-  absl::Status Finish(const FeedOutcome& fed, bool interrupted);
+  absl::Status Finish(std::vector<InputOutcome> fed, bool interrupted);
   std::vector<RenditionResult> TakeResults() { return std::move(results_); }
 
  private:
@@ -46,13 +53,18 @@ class Collector {
   const ResultOptions& keep_;
   const Pairing& pairing_;
   const Acceptance& acceptance_;
-  FrameRecords& records_;
+  FrameRecords records_;
   JobObserver& observer_;
   absl::Status observer_status_;
   AlignmentMonitor alignment_;
   std::vector<RenditionResult> results_;
   std::set<std::string> notes_sent_;
   int64_t frames_done_ = 0;
+  // For each rendition, and then for each input.
+  std::vector<Pooler> poolers_;
+  std::vector<int64_t> next_score_;
+  std::vector<int64_t> next_record_;
+  std::vector<DamageList> damage_;
 };
 
 }  // namespace vmafd

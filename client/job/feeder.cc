@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -12,6 +11,7 @@
 #include "absl/hash/hash.h"
 #include "base/mutex.h"
 #include "base/status.h"
+#include "client/job/packet_feeder.h"
 #include "client/job/time_pairer.h"
 
 namespace vmafd {
@@ -54,7 +54,10 @@ class InputFeeder {
 
   InputOutcome Join() {
     threads_.clear();
-    return Outcome();
+    InputOutcome outcome = Outcome();
+    if (const CompressedReader* reader = input_.reader.compressed())
+      outcome.first_error = reader->first_error();
+    return outcome;
   }
 
  private:
@@ -85,9 +88,7 @@ class InputFeeder {
     if (!outcome.cut_short.ok()) return outcome.cut_short;
     if (input_.paired_by_time && !records_.Find(0, 0))
       return absl::DataLossError("the reference has no frames");
-    return absl::DataLossError(
-        absl::StrCat(input_.name(), " has no frames",
-                     input_.skip > 0 ? absl::StrCat(" from frame ", input_.skip, " on") : ""));
+    return HasNoFrames(input_);
   }
 
   // Sends the input's next frame, by the cheapest way that the input and the stream allow: as a
@@ -121,7 +122,8 @@ class InputFeeder {
                !read.ok()) {
       picture = read;
     }
-    if (picture.ok() && slot) return Submit(frame, {stored.index, stored.time, *picture}, *slot);
+    if (picture.ok() && slot)
+      return Submit(frame, {stored.index, stored.time, *picture, stored.damaged}, *slot);
     // A file's size was checked, so this one has shrunk since.
     if (!picture.ok() && input_.reader.seekable()) return picture.status();
     const MutexLock lock(mutex_);
@@ -169,9 +171,13 @@ class InputFeeder {
     if (!options_.record_pictures) record.source.picture = nullptr;
     if (!scored.empty())
       record.thumbnail = std::make_shared<Thumbnail>(MakeThumbnail(input_.format, scored));
-    if (records_.wants_digests())
-      record.digest = absl::HashOf(
-          std::string_view(reinterpret_cast<const char*>(scored.data()), scored.size()));
+    if (records_.wants_digests()) {
+      // The decoders' kind is slower, and is needed only beside theirs.
+      record.digest = stream_.acceptance().decoders.empty()
+                          ? absl::HashOf(std::string_view(
+                                reinterpret_cast<const char*>(scored.data()), scored.size()))
+                          : MakeDigest(input_.format, scored);
+    }
     if (fits_10_bits_ && !Fits10Bits(scored)) fits_10_bits_ = false;
     records_.Add(index_, frame, std::move(record));
   }
@@ -210,19 +216,44 @@ class InputFeeder {
 
 }  // namespace
 
-absl::StatusOr<FeedOutcome> Feed(std::span<Input> inputs, const FeedOptions& options,
-                                 ScoreStream& stream, FrameRecords& records,
-                                 std::stop_source& stop) {
-  std::deque<InputFeeder> feeders;
-  for (Input& input : inputs)
-    feeders.emplace_back(input, static_cast<int>(feeders.size()), options, stream, records,
-                         stop.get_token());
-  absl::StatusOr<Summary> summary = stream.Wait();
+absl::StatusOr<std::vector<InputOutcome>> Feed(std::span<Input> inputs, const FeedOptions& options,
+                                               ScoreStream& stream, FrameRecords& records,
+                                               std::stop_source& stop) {
+  std::vector<std::unique_ptr<InputFeeder>> of_frames(inputs.size());
+  std::vector<std::unique_ptr<PacketFeeder>> of_packets(inputs.size());
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (inputs[i].sends_packets)
+      of_packets[i] = std::make_unique<PacketFeeder>(inputs[i], i, options, stream, records);
+  }
+  // A decoder's thread may be in this call when a failed session has its outcome.
+  struct Gate {
+    Mutex mutex;
+    bool closed ABSL_GUARDED_BY(mutex) = false;
+  };
+  const auto gate = std::make_shared<Gate>();
+  stream.set_on_decoding([gate, &of_packets](const DecodingProgress& progress) {
+    const MutexLock lock(gate->mutex);
+    if (!gate->closed) of_packets[progress.input]->OnDecoding(progress);
+  });
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (inputs[i].sends_packets) {
+      of_packets[i]->Start();
+    } else {
+      of_frames[i] =
+          std::make_unique<InputFeeder>(inputs[i], i, options, stream, records, stop.get_token());
+    }
+  }
+  const absl::Status status = stream.Wait().status();
   stop.request_stop();
-  FeedOutcome outcome;
-  for (InputFeeder& feeder : feeders) outcome.inputs.push_back(feeder.Join());
-  VMAFD_ASSIGN_OR_RETURN(outcome.summary, std::move(summary));
-  return outcome;
+  {
+    const MutexLock lock(gate->mutex);
+    gate->closed = true;
+  }
+  std::vector<InputOutcome> outcomes(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i)
+    outcomes[i] = inputs[i].sends_packets ? of_packets[i]->Join() : of_frames[i]->Join();
+  VMAFD_RETURN_IF_ERROR(status);
+  return outcomes;
 }
 
 }  // namespace vmafd

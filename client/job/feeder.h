@@ -1,9 +1,10 @@
-// Reads a job's inputs into a stream's slots, each input on threads of its own.
+// Reads a session's inputs into its stream, each input on threads of its own.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <stop_token>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,6 +19,9 @@ struct FeedOptions {
   int64_t frame_limit = 0;
   // Whether each frame's record gets the whole picture.
   bool record_pictures = false;
+  // Whether every input is known to have `frame_limit` frames. One with fewer gives
+  // IndexIsUntrue().
+  bool limit_is_exact = false;
 };
 
 // What reading one input has shown.
@@ -28,19 +32,18 @@ struct InputOutcome {
   absl::Status cut_short;
   // Whether no sample had more than 10 bits, although the format has.
   bool fits_10_bits = false;
-};
-
-struct FeedOutcome {
-  Summary summary;
-  std::vector<InputOutcome> inputs;
+  // The first error in its container that reading went on after, or empty.
+  std::string first_error;
+  // Why the hardware handed it to software midway, or empty.
+  std::string fallback;
 };
 
 // Sends the inputs' frames, records each before it is sent, and waits for the stream's outcome. An
-// input ends early at a frame that is cut short, or when `stop` is requested. Any other failure
-// cancels the stream. `stop` must be the source of the inputs' tokens: it is requested once the
-// stream has its outcome, to release readers that still wait for a pipe.
-absl::StatusOr<FeedOutcome> Feed(std::span<Input> inputs, const FeedOptions& options,
-                                 ScoreStream& stream, FrameRecords& records,
-                                 std::stop_source& stop);
+// input of frames ends early at a frame that is cut short, or when `stop` is requested. Any other
+// failure cancels the stream. `stop` must be the source of the inputs' tokens: it is requested once
+// the stream has its outcome, to release readers that still wait for a pipe.
+absl::StatusOr<std::vector<InputOutcome>> Feed(std::span<Input> inputs, const FeedOptions& options,
+                                               ScoreStream& stream, FrameRecords& records,
+                                               std::stop_source& stop);
 
 }  // namespace vmafd

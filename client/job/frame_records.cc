@@ -37,6 +37,18 @@ std::optional<FrameRecord> FrameRecords::AwaitReference(int64_t frame) const {
   return Find(0, frame);
 }
 
+std::vector<PlacedRecord> FrameRecords::TakeBelow(int64_t end) {
+  std::vector<PlacedRecord> taken;
+  const MutexLock lock(mutex_);
+  for (int input = 0; input < std::ssize(records_); ++input) {
+    auto& records = records_[input];
+    for (auto next = records.begin(); next != records.end() && next->first < end;
+         next = records.erase(next))
+      taken.push_back({input, next->first, std::move(next->second)});
+  }
+  return taken;
+}
+
 void FrameRecords::Forget(int64_t records_before, int64_t pictures_before) {
   const MutexLock lock(mutex_);
   for (auto& records : records_) {

@@ -23,6 +23,12 @@ struct FrameRecord {
   size_t digest = 0;
 };
 
+struct PlacedRecord {
+  int input;
+  int64_t frame;
+  FrameRecord record;
+};
+
 // The records of recent frames of every input. Input 0 is the reference, and frames count from the
 // session's first. Thread-safe.
 class FrameRecords {
@@ -38,6 +44,8 @@ class FrameRecords {
   // Waits for a frame of the reference. Nothing if the reference ends before that frame.
   std::optional<FrameRecord> AwaitReference(int64_t frame) const;
 
+  // Removes and returns the records of the frames below `end`, in order for each input.
+  std::vector<PlacedRecord> TakeBelow(int64_t end);
   // Drops the records of frames below `records_before`, and the pictures below `pictures_before`.
   void Forget(int64_t records_before, int64_t pictures_before);
 
@@ -48,7 +56,12 @@ class FrameRecords {
   // False once every watched rendition has differed, which spares the readers the hashing.
   bool wants_digests() const { return identical_ != 0; }
 
+  // Says that a frame was not the one that its number promised, so that no later score may be used.
+  void Distrust() { trusted_ = false; }
+  bool trusted() const { return trusted_; }
+
  private:
+  std::atomic<bool> trusted_ = true;
   // A bit for each rendition.
   std::atomic<uint32_t> identical_ = 0;
   mutable Mutex mutex_;

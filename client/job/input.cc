@@ -1,5 +1,6 @@
 #include "client/job/input.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -33,6 +34,32 @@ absl::Status Input::ReadHeader() {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Input> Input::Reopen(int64_t later, std::stop_token stop) const {
+  VMAFD_ASSIGN_OR_RETURN(VideoReader again, reader.Reopen(std::move(stop)));
+  return Input{options,        std::move(again), format,       skip + later,
+               converts_range, paired_by_time,   time_slack,   index,
+               sends_packets,  decoder,          shown_frames, first_shown + later};
+}
+
+void Input::GoToStart() {
+  if (index != nullptr) reader.compressed()->Follow(index, FileFrame(0));
+  reader.JumpTo(skip);
+}
+
+std::optional<int64_t> Input::KnownLength() const {
+  if (shown_frames != nullptr) return std::ssize(*shown_frames) - first_shown;
+  const std::optional<int64_t> frames =
+      index != nullptr ? index->frames() : reader.evenly_spaced_frames();
+  if (!frames || paired_by_time) return std::nullopt;
+  return std::max<int64_t>(*frames - skip, 0);
+}
+
+std::optional<double> Input::TimeOf(int64_t file_frame, std::optional<int64_t> packet_time) const {
+  if (!options.frame_rate && reader.compressed() != nullptr)
+    return reader.compressed()->SecondsOf(file_frame, packet_time);
+  return frame_rate() ? std::optional(file_frame / *frame_rate()) : std::nullopt;
+}
+
 absl::StatusOr<std::optional<VideoReader::Frame>> Input::Next() {
   while (true) {
     VMAFD_ASSIGN_OR_RETURN(std::optional<VideoReader::Frame> frame, reader.Next());
@@ -60,7 +87,14 @@ InputResult Input::Describe(int64_t frames_read) const {
           .frame_rate = frame_rate(),
           .full_range = full_range(),
           .frames_skipped = skip,
-          .frames_read = frames_read};
+          .frames_read = frames_read,
+          .decoder = decoder};
+}
+
+absl::Status HasNoFrames(const Input& input) {
+  return absl::DataLossError(
+      absl::StrCat(input.name(), " has no frames",
+                   input.skip > 0 ? absl::StrCat(" from frame ", input.skip, " on") : ""));
 }
 
 }  // namespace vmafd

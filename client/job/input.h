@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/job/options.h"
@@ -13,7 +15,8 @@
 
 namespace vmafd {
 
-// Open() and ReadHeader() come first, and then PairInputs() sets the last four fields. The rules
+// Open() and ReadHeader() come first, and then PairInputs() and ChooseRoutes() set the
+// fields after `format`. The rules
 // for threads are VideoReader's.
 struct Input {
   static absl::StatusOr<Input> Open(const InputOptions& options, std::stop_token stop,
@@ -29,6 +32,21 @@ struct Input {
   bool full_range() const { return reader.tags().full_range != converts_range; }
   // Whether a frame must go through ReadPicture(), because it is not scored as it is stored.
   bool changes_samples() const { return options.crop || converts_range; }
+
+  // The input again, with a reader of its own, for a session that starts that many frames later.
+  // Its reader must be able to reopen. Any thread may call this.
+  absl::StatusOr<Input> Reopen(int64_t later, std::stop_token stop) const;
+  // Before the first read: goes as near to the first frame that is sent as it can without decoding.
+  void GoToStart();
+
+  // The file's index of a frame that is sent. It does not hold if a TimePairer picks the frames.
+  int64_t FileFrame(int64_t frame) const {
+    return shown_frames != nullptr ? (*shown_frames)[first_shown + frame] : skip + frame;
+  }
+  // How many frames it has to send, if that is known without reading them.
+  std::optional<int64_t> KnownLength() const;
+  // In seconds, for a frame of the file whose packet, if it has one, has that time.
+  std::optional<double> TimeOf(int64_t file_frame, std::optional<int64_t> packet_time) const;
 
   // As VideoReader::Next(), but the first call skips the leading frames.
   absl::StatusOr<std::optional<VideoReader::Frame>> Next();
@@ -49,6 +67,19 @@ struct Input {
   bool paired_by_time = false;
   // A frame counts as shown this many seconds early, since containers and converters round times.
   double time_slack = 0;
+
+  // Null unless it is compressed, and its packets' labels are trusted.
+  std::shared_ptr<const PacketIndex> index;
+  bool sends_packets = false;
+  // See InputResult.
+  std::string decoder;
+  // For packets that are paired by time: the file's frame for each of the reference's, and the
+  // place of the first that is sent.
+  std::shared_ptr<const std::vector<int64_t>> shown_frames;
+  int64_t first_shown = 0;
 };
+
+// The error for an input that has nothing to send.
+absl::Status HasNoFrames(const Input& input);
 
 }  // namespace vmafd

@@ -28,8 +28,9 @@ namespace vmafd {
 // no frame to score or shrinks meanwhile, and Cancelled after a stop before the first frame. A stop
 // does not end the wait for a FIFO's writer, or for room on a daemon.
 //
-// A job may start FFmpeg as a child process, and may install the SIGBUS handler that
-// media/file_mapper.h describes. It leaves all other signals alone.
+// A job may load FFmpeg's libraries, whose log it then takes over, or start $VMAFD_FFMPEG_DIR's
+// ffmpeg. It may install the SIGBUS handler that media/file_mapper.h describes. It leaves all other
+// signals alone.
 absl::StatusOr<JobResult> RunJob(JobOptions options, JobObserver* observer = nullptr,
                                  const std::stop_token& stop = {});
 

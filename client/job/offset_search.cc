@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -36,10 +38,11 @@ absl::StatusOr<std::vector<Thumbnail>> ReadThumbnails(const Input& original, int
 }  // namespace
 
 absl::StatusOr<int> FindOffset(const Input& reference, const Input& distorted, int reach) {
+  auto reading =
+      std::async(std::launch::async, ReadThumbnails, std::cref(distorted), reach + kSearchFrames);
   VMAFD_ASSIGN_OR_RETURN(const std::vector<Thumbnail> first,
                          ReadThumbnails(reference, reach + kSearchFrames));
-  VMAFD_ASSIGN_OR_RETURN(const std::vector<Thumbnail> second,
-                         ReadThumbnails(distorted, reach + kSearchFrames));
+  VMAFD_ASSIGN_OR_RETURN(const std::vector<Thumbnail> second, reading.get());
   // A few frames may match by chance.
   const int64_t fewest = std::clamp<int64_t>(std::min(std::ssize(first), std::ssize(second)) / 2, 1,
                                              kSearchFrames / 4);

@@ -52,6 +52,11 @@ struct ScorerOptions {
   int threads = 0;
   // Searched first for models that are given by version. A model found there is sent to a daemon.
   std::string model_dir;
+  // Decode compressed inputs on this process's cores, and never send their packets.
+  bool decode_locally = false;
+  // Never destroy the engine in this process, since the process is about to end without running its
+  // destructors. Giving back the GPU's decoders one by one takes a second.
+  bool leave_engine_to_exit = false;
 };
 
 // What the result holds beyond the pooled scores. With the defaults, a job's memory does not grow
@@ -63,7 +68,8 @@ struct ResultOptions {
   int worst = 0;
   // The score that ranks frames. Empty for the first model's, or else the first score.
   std::string worst_by;
-  // Keep both pictures of each worst frame. Every frame is then copied, which is slower.
+  // Keep both pictures of each worst frame. Unless they can be decoded again afterwards, every
+  // frame is then copied, which is slower.
   bool pictures = false;
 };
 

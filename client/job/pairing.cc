@@ -10,10 +10,6 @@
 namespace vmafd {
 namespace {
 
-// The frames sent ahead of a range, as context. No metric looks back further, and the engine
-// refuses a range that comes with too few.
-constexpr int64_t kContextFrames = 8;
-
 // Sets how each input's frames meet the reference's. An early rendition lacks the reference's first
 // frames, so all inputs start at the first frame that every one has.
 absl::Status LineUp(const JobOptions& job, Pairing& pairing) {
@@ -73,10 +69,10 @@ absl::StatusOr<Pairing> PairInputs(const JobOptions& job, const std::stop_token&
   return pairing;
 }
 
-int64_t FrameLimit(const JobOptions& job, const Request& request, const Acceptance& acceptance) {
+int64_t FrameLimit(const JobOptions& job, const Request& request, int64_t context_after) {
   int64_t end = job.frame_count;
   if (request.report_end)
-    end = std::min(end > 0 ? end : INT64_MAX, *request.report_end + acceptance.context_after);
+    end = std::min(end > 0 ? end : INT64_MAX, *request.report_end + context_after);
   return end > 0 ? end - request.first_frame : 0;
 }
 

@@ -13,6 +13,10 @@
 
 namespace vmafd {
 
+// The frames sent around a range, as context. No metric looks further, and the engine refuses a
+// range that comes with too few.
+inline constexpr int64_t kContextFrames = 8;
+
 struct Pairing {
   // The reference, then each distorted input. Their headers have been read, and no frames.
   std::vector<Input> inputs;
@@ -27,7 +31,8 @@ struct Pairing {
 absl::StatusOr<Pairing> PairInputs(const JobOptions& job, const std::stop_token& stop);
 
 // How many frames of each input to send, with the context after a range. 0 for all.
-int64_t FrameLimit(const JobOptions& job, const Request& request, const Acceptance& acceptance);
+int64_t FrameLimit(const JobOptions& job, const Request& request,
+                   int64_t context_after = kContextFrames);
 
 // "1 frame late" or "2 frames early". The offset is not 0.
 std::string DescribeOffset(int64_t offset);

@@ -1,7 +1,8 @@
 #include "client/job/pixels.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "base/range_table.h"
 
 namespace vmafd {
 namespace {
@@ -35,25 +36,16 @@ std::vector<uint8_t> Cropped(const std::vector<uint8_t>& frame, const Format& fr
 
 void ConvertRange(std::vector<uint8_t>& frame, const Format& format, bool to_full) {
   const int top = (1 << format.depth) - 1;
-  const int unit = 1 << (format.depth - 8);
   for (const bool chroma : {false, true}) {
-    const double gain = (chroma ? 224.0 : 219.0) * unit / top;
-    const int limited_zero = (chroma ? 128 : 16) * unit;
-    const int full_zero = chroma ? limited_zero : 0;
-    std::vector<int> table(top + 1);
-    for (int i = 0; i <= top; ++i) {
-      table[i] = std::clamp<int>(std::lround(to_full ? (i - limited_zero) / gain + full_zero
-                                                     : (i - full_zero) * gain + limited_zero),
-                                 0, top)
-                 << Padding(format);
-    }
+    const std::vector<uint16_t> table = RangeTable(format.depth, chroma, to_full);
     const size_t end = chroma ? frame.size() : format.plane_offset(1);
     for (size_t i = chroma ? format.plane_offset(1) : 0; i < end; i += format.sample_bytes()) {
       const int sample =
           format.depth == 8 ? frame[i] : (frame[i] | frame[i + 1] << 8) >> Padding(format);
       if (sample > top) continue;
-      frame[i] = table[sample];
-      if (format.depth > 8) frame[i + 1] = table[sample] >> 8;
+      const int changed = table[sample] << Padding(format);
+      frame[i] = changed;
+      if (format.depth > 8) frame[i + 1] = changed >> 8;
     }
   }
 }

@@ -34,6 +34,8 @@ struct InputResult {
   bool full_range = false;
   int64_t frames_skipped = 0;
   int64_t frames_read = 0;
+  // Of a compressed input: who decoded it, and why that was not the GPU.
+  std::string decoder;
 };
 
 // All planes of one picture, in its input's `format`.
@@ -47,6 +49,8 @@ struct SourceFrame {
   std::optional<double> time;
   // Null unless ResultOptions::pictures is set.
   PictureBytes picture;
+  // See PictureNote.
+  bool damaged = false;
 };
 
 struct WorstFrame {

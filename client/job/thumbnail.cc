@@ -13,11 +13,9 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int kColumns = 64;
-constexpr int kRows = 36;
-// At most this many lines of a cell are read, which keeps a thumbnail cheap beside the frame's
-// copy.
-constexpr int kLines = 6;
+constexpr int kColumns = kThumbnailColumns;
+constexpr int kRows = kThumbnailRows;
+constexpr int kLines = kThumbnailLines;
 
 // Sums the columns of `lines`. The lines lie too far apart for the processor to foresee, so it is
 // asked for those of the `next` call meanwhile.
@@ -111,14 +109,31 @@ float MeanOf(Term term) {
   return std::reduce(sums.begin(), sums.end()) / (kRows * kColumns);
 }
 
-}  // namespace
-
-Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma) {
-  Thumbnail cells = format.depth == 8 ? MeanCells<uint8_t, uint16_t>(format, luma)
-                                      : MeanCells<uint16_t, uint32_t>(format, luma);
+Thumbnail LessItsMean(Thumbnail cells) {
   const float mean = MeanOf([&](size_t i) { return cells[i]; });
   for (float& cell : cells) cell -= mean;
   return cells;
+}
+
+}  // namespace
+
+Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma) {
+  return LessItsMean(format.depth == 8 ? MeanCells<uint8_t, uint16_t>(format, luma)
+                                       : MeanCells<uint16_t, uint32_t>(format, luma));
+}
+
+Thumbnail MakeThumbnail(std::span<const uint16_t> cells) {
+  Thumbnail scaled;
+  for (size_t i = 0; i < scaled.size(); ++i) scaled[i] = cells[i] / 256.0f;
+  return LessItsMean(scaled);
+}
+
+uint32_t MakeDigest(const Format& format, std::span<const uint8_t> samples) {
+  uint32_t digest = 0;
+  for (uint32_t i = 0; i < samples.size() / format.sample_bytes(); ++i)
+    digest += DigestWeight(i) *
+              (format.depth == 8 ? samples[i] : samples[2 * i] | samples[2 * i + 1] << 8);
+  return digest;
 }
 
 float SquaredError(const Thumbnail& a, const Thumbnail& b) {

@@ -2,7 +2,9 @@
 // time.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/job/input.h"
@@ -28,5 +30,9 @@ class TimePairer {
   // The frame after `shown_`. A failure to find it counts only once `shown_` has had its time.
   absl::StatusOr<std::optional<VideoReader::Frame>> next_;
 };
+
+// What a TimePairer would pick for each frame that the reference sends, as indices in the input's
+// file. Nothing unless both have their times at hand: in an index, or as evenly spaced frames.
+std::optional<std::vector<int64_t>> PairAheadByTime(const Input& reference, const Input& input);
 
 }  // namespace vmafd

@@ -92,10 +92,10 @@ absl::Status WarnAfterScoring(const Pairing& pairing, int rendition,
       warnings.push_back(absl::StrCat("no sample of ", input.name(),
                                       " exceeds 1023, although it is read at ", input.format.depth,
                                       " bits; does it have 10?"));
-    if (!input.reader.first_error().empty())
+    if (!fed[i].first_error.empty())
       warnings.push_back(
           absl::StrCat("FFmpeg met an error in ", input.name(),
-                       ", so frames may be damaged or missing: ", input.reader.first_error()));
+                       ", so frames may be damaged or missing: ", fed[i].first_error));
   }
   // A frame that is cut short counts as half, so it is longer than a clean end after the same whole
   // frames.

@@ -12,11 +12,13 @@ namespace vmafd {
 namespace {
 
 ReportJson DescribeInput(const InputResult& input) {
-  return {{"path", input.options.path},
-          {"format", ToString(input.stored_format)},
-          {"frame_rate", RoundedScore(input.frame_rate.value_or(NAN), 0)},
-          {"frames_skipped", input.frames_skipped},
-          {"frames_read", input.frames_read}};
+  ReportJson out = {{"path", input.options.path},
+                    {"format", ToString(input.stored_format)},
+                    {"frame_rate", RoundedScore(input.frame_rate.value_or(NAN), 0)},
+                    {"frames_skipped", input.frames_skipped},
+                    {"frames_read", input.frames_read}};
+  if (!input.decoder.empty()) out["decoder"] = input.decoder;
+  return out;
 }
 
 ReportJson DescribeRequest(const JobResult& result) {

@@ -1,0 +1,82 @@
+#include "client/job/file_session.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/status.h"
+#include "client/job/routes.h"
+
+namespace vmafd {
+
+absl::StatusOr<std::unique_ptr<FileSession>> FileSession::Open(Client& client,
+                                                               const JobOptions& job,
+                                                               Pairing& pairing,
+                                                               std::stop_source& stop,
+                                                               const Start& start) {
+  std::unique_ptr<FileSession> session(new FileSession(pairing, stop, start.sent));
+  session->inputs_ = pairing.inputs;
+  if (CanReopenAll(pairing) && AnyCompressed(pairing)) {
+    for (const Input& input : pairing.inputs) {
+      VMAFD_ASSIGN_OR_RETURN(session->reopened_.emplace_back(),
+                             input.Reopen(start.sent, session->own_stop_.get_token()));
+    }
+    session->inputs_ = session->reopened_;
+  }
+  const int64_t limit = FrameLimit(job, pairing.request);
+  Request request =
+      RequestFor(pairing.request, session->inputs_, limit > 0 ? limit - start.sent : 0);
+  request.report_begin = std::max(request.report_begin, request.first_frame + start.reported);
+  request.first_frame += start.sent;
+  const auto on_scores = std::bind_front(&FileSession::OnScores, session.get());
+  VMAFD_ASSIGN_OR_RETURN(
+      session->stream_, start.first == nullptr
+                            ? client.Open(request, on_scores)
+                            : client.OpenSegment(request, on_scores, *start.first, start.may_wait));
+  if (start.first != nullptr && start.first->fingerprint != session->acceptance().fingerprint)
+    return absl::FailedPreconditionError(
+        "the daemon's release or models have changed during the job");
+  return session;
+}
+
+absl::StatusOr<std::vector<InputOutcome>> FileSession::Score(Run run) {
+  run_ = std::move(run);
+  for (int r = 0; r + 1 < std::ssize(inputs_); ++r) {
+    if (run_.identity->identical(r)) records_.WatchForIdentity(r);
+  }
+  for (Input& input : inputs_) {
+    if (CompressedReader* reader = input.reader.compressed())
+      reader->set_threads(run_.decoding_threads);
+    input.GoToStart();
+  }
+  FeedOptions feed = run_.feed;
+  if (feed.frame_limit > 0) feed.frame_limit -= sent_;
+  const std::stop_callback on_stop(job_stop_.get_token(), [this] { own_stop_.request_stop(); });
+  absl::StatusOr<std::vector<InputOutcome>> fed =
+      Feed(inputs_, feed, *stream_, records_, reopened_.empty() ? job_stop_ : own_stop_);
+  if (!records_.trusted()) return fed.ok() ? IndexIsUntrue() : fed.status();
+  VMAFD_RETURN_IF_ERROR(fed.status());
+  run_.on_yield(TakeRecordsBelow(run_.end));
+  for (InputOutcome& outcome : *fed) outcome.frames += sent_;
+  return fed;
+}
+
+// Runs on a thread of the client library's.
+void FileSession::OnScores(const FrameScores& scores) {
+  const int64_t frame = scores.frame - first_frame_;
+  if (frame >= run_.end || !records_.trusted()) return;
+  for (const int input : {0, scores.rendition + 1}) {
+    if (const absl::Status status = inputs_[input].reader.CheckMapped(); !status.ok())
+      return stream_->Cancel(status);
+  }
+  Yield yield = TakeRecordsBelow(frame + 1);
+  yield.scores = scores;
+  run_.on_yield(std::move(yield));
+}
+
+Yield FileSession::TakeRecordsBelow(int64_t end) {
+  Yield yield = {records_.TakeBelow(end - sent_)};
+  for (PlacedRecord& placed : yield.records) placed.frame += sent_;
+  return yield;
+}
+
+}  // namespace vmafd

@@ -1,0 +1,82 @@
+// One session over a job's inputs, from some frame on.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/client.h"
+#include "client/job/feeder.h"
+#include "client/job/pairing.h"
+
+namespace vmafd {
+
+// What a session yields, in order. The records' frames count from the job's first.
+struct Yield {
+  std::vector<PlacedRecord> records;
+  std::optional<FrameScores> scores;
+};
+
+// Frames count from the job's first. Not thread-safe.
+class FileSession {
+ public:
+  struct Start {
+    // The first frame that is sent, and the first that is reported.
+    int64_t sent = 0;
+    int64_t reported = 0;
+    // That of the job's first session, unless this is it.
+    const Acceptance* first = nullptr;
+    bool may_wait = true;
+  };
+  struct Run {
+    // Scores from `end` on are dropped.
+    int64_t end = INT64_MAX;
+    // Its limit counts from the job's first frame too.
+    FeedOptions feed;
+    // The threads of each decoder in this process, or 0 for as many as suit it.
+    int decoding_threads = 0;
+    // Says which renditions may still be identical to the reference.
+    const FrameRecords* identity = nullptr;
+    std::function<void(Yield)> on_yield;
+  };
+
+  // It reads files anew, and takes the pairing's own inputs only if some cannot be, or none is
+  // compressed. `stop` is the source of their tokens. All arguments outlive the session.
+  static absl::StatusOr<std::unique_ptr<FileSession>> Open(Client& client, const JobOptions& job,
+                                                           Pairing& pairing, std::stop_source& stop,
+                                                           const Start& start);
+
+  const Acceptance& acceptance() const { return stream_->acceptance(); }
+  // Any thread may call this.
+  void Cancel(const absl::Status& cause) { stream_->Cancel(cause); }
+  // Returns when the session has ended. The outcomes count frames from the job's first.
+  absl::StatusOr<std::vector<InputOutcome>> Score(Run run);
+
+ private:
+  FileSession(const Pairing& pairing, std::stop_source& job_stop, int64_t sent)
+      : first_frame_(pairing.request.first_frame),
+        sent_(sent),
+        job_stop_(job_stop),
+        records_(pairing.inputs.size()) {}
+
+  void OnScores(const FrameScores& scores);
+  Yield TakeRecordsBelow(int64_t end);
+
+  const int64_t first_frame_;
+  const int64_t sent_;
+  std::stop_source& job_stop_;
+  std::stop_source own_stop_;
+  std::vector<Input> reopened_;
+  std::span<Input> inputs_;
+  FrameRecords records_;
+  Run run_;
+  // Declared last, so that its calls end before the rest goes.
+  std::unique_ptr<ScoreStream> stream_;
+};
+
+}  // namespace vmafd

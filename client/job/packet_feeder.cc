@@ -1,0 +1,94 @@
+#include "client/job/packet_feeder.h"
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "base/status.h"
+
+namespace vmafd {
+
+PacketFeeder::PacketFeeder(Input& input, int number, const FeedOptions& options,
+                           ScoreStream& stream, FrameRecords& records)
+    : input_(input), number_(number), options_(options), stream_(stream), records_(records) {
+  length_ = input.KnownLength().value_or(0);
+  if (options.frame_limit > 0) length_ = std::min(length_, options.frame_limit);
+}
+
+void PacketFeeder::Start() {
+  thread_ = std::jthread([this] {
+    absl::Status status = SendAll();
+    if (status.ok()) status = stream_.End(number_, 0);
+    if (!status.ok()) stream_.Cancel(status);
+  });
+}
+
+absl::Status PacketFeeder::SendAll() {
+  const PacketIndex* index = input_.index.get();
+  int64_t packet = 0;
+  int64_t last_packet = INT64_MAX;
+  if (index != nullptr) {
+    if (length_ == 0) return HasNoFrames(input_);
+    packet = index->KeyBefore(input_.FileFrame(0)).packet;
+    last_packet = 0;
+    for (int64_t frame = 0; frame < length_; ++frame)
+      last_packet = std::max(last_packet, index->packet_of_frame[input_.FileFrame(frame)]);
+  }
+  for (; packet <= last_packet && !decoder_has_ended_; ++packet) {
+    absl::StatusOr<std::optional<Packet>> next = input_.reader.compressed()->NextPacket();
+    VMAFD_RETURN_IF_ERROR(Within(input_.name(), next.status()));
+    if (!*next) break;
+    if (index != nullptr) (*next)->uses = UsesOf(index->frame_of_packet[packet]);
+    VMAFD_RETURN_IF_ERROR(stream_.WritePacket(number_, **std::move(next)));
+  }
+  return absl::OkStatus();
+}
+
+int PacketFeeder::UsesOf(int64_t file_frame) const {
+  if (input_.shown_frames == nullptr)
+    return file_frame >= input_.skip && file_frame < input_.skip + length_ ? 1 : 0;
+  const auto shown = std::span(*input_.shown_frames).subspan(input_.first_shown, length_);
+  return static_cast<int>(std::ranges::equal_range(shown, file_frame).size());
+}
+
+bool PacketFeeder::AgreesWithIndex(const PictureNote& note) const {
+  const PacketIndex* index = input_.index.get();
+  if (index == nullptr) return true;
+  // After a seek, damage may only mean that the key frame was none.
+  const bool has_sought = index->KeyBefore(input_.FileFrame(0)).packet > 0;
+  return note.frame >= 0 && note.frame < length_ &&
+         note.time == index->time_of(input_.FileFrame(note.frame)) && !(note.damaged && has_sought);
+}
+
+void PacketFeeder::OnDecoding(const DecodingProgress& progress) {
+  for (const PictureNote& note : progress.pictures) {
+    if (!AgreesWithIndex(note)) return Distrust();
+    const int64_t file_frame = input_.FileFrame(note.frame);
+    FrameRecord record = {{file_frame, input_.TimeOf(file_frame, note.time), nullptr, note.damaged},
+                          nullptr,
+                          note.digest};
+    if (!note.thumbnail.empty())
+      record.thumbnail = std::make_shared<Thumbnail>(MakeThumbnail(note.thumbnail));
+    records_.Add(number_, note.frame, std::move(record));
+  }
+  if (!progress.fallback.empty()) outcome_.fallback = progress.fallback;
+  if (!progress.frame_count) return;
+  decoder_has_ended_ = true;
+  outcome_.frames = *progress.frame_count;
+  if (options_.limit_is_exact && outcome_.frames < options_.frame_limit) Distrust();
+  if (options_.frame_limit > 0) outcome_.frames = std::min(outcome_.frames, options_.frame_limit);
+}
+
+void PacketFeeder::Distrust() {
+  records_.Distrust();
+  stream_.Cancel(Within(input_.name(), IndexIsUntrue()));
+}
+
+InputOutcome PacketFeeder::Join() {
+  thread_ = {};
+  outcome_.first_error = input_.reader.compressed()->first_error();
+  return outcome_;
+}
+
+}  // namespace vmafd

@@ -1,0 +1,142 @@
+#include "client/job/routes.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "client/job/time_pairer.h"
+
+namespace vmafd {
+namespace {
+
+bool IsCompressed(const Input& input) { return input.reader.compressed() != nullptr; }
+
+// What keeps all of a job's inputs from sending packets, or empty.
+std::string WhyNoPackets(const JobOptions& job, bool is_fleet, const Pairing& pairing) {
+  if (job.scorer.decode_locally) return "--decode_locally is given";
+  if (CanReopenAll(pairing)) return "";
+  if (job.keep.pictures) return "the worst frames' pictures cannot be read again";
+  return is_fleet ? "an input cannot be read again if a daemon is lost" : "";
+}
+
+std::string WhyNotThisInput(const JobOptions& job, const DecodingOffer& offer, const Input& input) {
+  const CompressedReader& reader = *input.reader.compressed();
+  if (std::string why = reader.why_only_here(); !why.empty()) return why;
+  const std::string& codec = reader.codec().name;
+  if (std::ranges::count(offer.hardware_codecs, codec) > 0) return "";
+  if (job.scorer.server.empty())
+    return offer.hardware_codecs.empty() ? "no GPU decoder is in use"
+                                         : "the GPU has no exact decoder of " + codec;
+  if (offer.software_codecs.empty()) return "the daemon takes no packets";
+  if (std::ranges::count(offer.software_codecs, codec) == 0)
+    return "the daemon does not decode " + codec;
+  // Most metrics need luma alone.
+  const Format& format = reader.format();
+  const double raw_bytes =
+      static_cast<double>(format.frame_bytes(Planes::kLuma)) * reader.tags().frames.value_or(0);
+  return raw_bytes > 0 && input.reader.file_bytes() > raw_bytes
+             ? "its packets are larger than its frames"
+             : "";
+}
+
+// A decoder repeats and drops frames only as its packets say, so all pairs must be known ahead.
+bool PairAllAhead(Pairing& pairing) {
+  std::vector<std::shared_ptr<const std::vector<int64_t>>> all = {nullptr};
+  for (size_t i = 1; i < pairing.inputs.size(); ++i) {
+    const Input& input = pairing.inputs[i];
+    std::optional<std::vector<int64_t>> frames = PairAheadByTime(pairing.inputs[0], input);
+    if (!input.sends_packets || !frames) return false;
+    for (size_t place = kMaxPacketUses; place < frames->size(); ++place) {
+      if ((*frames)[place] == (*frames)[place - kMaxPacketUses]) return false;
+    }
+    all.push_back(std::make_shared<std::vector<int64_t>>(*std::move(frames)));
+  }
+  for (size_t i = 1; i < all.size(); ++i) pairing.inputs[i].shown_frames = all[i];
+  return true;
+}
+
+void DecodeHere(Input& input, const std::string& why) {
+  input.sends_packets = false;
+  input.shown_frames = nullptr;
+  if (IsCompressed(input)) input.decoder = "software, in the client: " + why;
+}
+
+}  // namespace
+
+bool CanReopenAll(const Pairing& pairing) {
+  return std::ranges::all_of(pairing.inputs,
+                             [](const Input& input) { return input.reader.can_reopen(); });
+}
+
+bool AnyCompressed(const Pairing& pairing) {
+  return std::ranges::any_of(pairing.inputs, IsCompressed);
+}
+
+bool AnySendsPackets(const Pairing& pairing) {
+  return std::ranges::any_of(pairing.inputs, &Input::sends_packets);
+}
+
+void IndexInputs(const JobOptions& job, Pairing& pairing) {
+  // If an index proves untrue, all inputs must be read anew.
+  if (!CanReopenAll(pairing)) return;
+  const int64_t limit = job.pair_by_time ? 0 : FrameLimit(job, pairing.request);
+  std::vector<std::jthread> threads;
+  for (Input& input : pairing.inputs) {
+    if (!IsCompressed(input)) continue;
+    threads.emplace_back([&input, limit] {
+      input.index = input.reader.compressed()->MakeIndex(limit > 0 ? input.skip + limit : 0);
+    });
+  }
+}
+
+void ChooseRoutes(const JobOptions& job, const DecodingOffer& offer, bool is_fleet,
+                  const std::string& why_none, Pairing& pairing) {
+  const std::string common = why_none.empty() ? WhyNoPackets(job, is_fleet, pairing) : why_none;
+  for (Input& input : pairing.inputs) {
+    if (!IsCompressed(input)) continue;
+    const std::string why = common.empty() ? WhyNotThisInput(job, offer, input) : common;
+    DecodeHere(input, why);
+    input.sends_packets = why.empty();
+  }
+  if (!job.pair_by_time || PairAllAhead(pairing)) return;
+  for (Input& input : pairing.inputs) {
+    if (input.sends_packets) DecodeHere(input, "--pair_by_time needs every input's times ahead");
+  }
+}
+
+Request RequestFor(Request request, std::span<const Input> inputs, int64_t most_frames) {
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    const Input& input = inputs[i];
+    if (!input.sends_packets) continue;
+    Coding coding = {.input = i, .codec = input.reader.compressed()->codec(), .thumbnails = true};
+    if (const std::optional<Crop>& crop = input.options.crop) {
+      coding.decoded_size = input.reader.format().size;
+      coding.crop_left = crop->left;
+      coding.crop_top = crop->top;
+    }
+    if (input.converts_range)
+      coding.range_change = input.full_range() ? RangeChange::kToFull : RangeChange::kToLimited;
+    // With an index, each packet says whether it is used.
+    if (input.index == nullptr) {
+      coding.skip_count = input.skip;
+      coding.frame_limit = most_frames;
+    }
+    request.codings.push_back(std::move(coding));
+  }
+  return request;
+}
+
+void NameDecoders(const JobOptions& job, const Acceptance& acceptance, Pairing& pairing) {
+  const char* place = job.scorer.server.empty() ? "in the client" : "in the daemon";
+  for (const DecoderTerms& decoder : acceptance.decoders) {
+    pairing.inputs[decoder.input].decoder =
+        decoder.hardware ? absl::StrCat("NVDEC, ", place)
+                         : absl::StrCat("software, ", place, ": ", decoder.reason);
+  }
+}
+
+}  // namespace vmafd

@@ -1,0 +1,68 @@
+// Reads a compressed input through FFmpeg's libraries, either as packets or as decoded pictures.
+// No frame is dropped or repeated.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/packet.h"
+#include "media/container/origin.h"
+#include "media/container/packet_index.h"
+#include "media/video_tags.h"
+
+namespace vmafd {
+
+// The const methods, but for first_error(), are thread-safe. The others are not.
+class CompressedReader {
+ public:
+  struct Picture {
+    // Counts the file's frames.
+    int64_t frame;
+    std::optional<int64_t> time;
+    // See PictureNote.
+    bool damaged;
+  };
+
+  // If $VMAFD_FFMPEG_DIR is set, that folder's ffmpeg decodes, and this reads its raw frames.
+  static absl::StatusOr<std::unique_ptr<CompressedReader>> Open(Origin origin);
+  virtual ~CompressedReader() = default;
+
+  virtual const Format& format() const = 0;
+  virtual const VideoTags& tags() const = 0;
+  virtual const Codec& codec() const = 0;
+  // Why no other decoder can be given its packets, or empty.
+  virtual std::string why_only_here() const = 0;
+  // A frame's seconds from the first, by its packet's time or else by the frame rate.
+  virtual std::optional<double> SecondsOf(int64_t frame, std::optional<int64_t> time) const = 0;
+  // The first error in the container that reading went on after, or empty.
+  virtual std::string first_error() const = 0;
+
+  // Whether the input is a regular file, which the next two need.
+  virtual bool can_reopen() const = 0;
+  // Another reader, at the file's start.
+  virtual std::unique_ptr<CompressedReader> Reopen(std::stop_token stop) const = 0;
+  // Goes through the file's packets, as far as that many frames need, or with 0 to the end. Null
+  // if their labels cannot be trusted.
+  virtual std::shared_ptr<const PacketIndex> MakeIndex(int64_t enough_frames) const = 0;
+
+  // Before anything is read: has reading start at the key frame before `frame`. From then on,
+  // whatever contradicts the index gives IndexIsUntrue().
+  virtual void Follow(std::shared_ptr<const PacketIndex> index, int64_t frame) = 0;
+  // Before anything is read: how many threads may decode.
+  virtual void set_threads(int threads) = 0;
+
+  // Gives nothing at the end.
+  virtual absl::StatusOr<std::optional<Packet>> NextPacket() = 0;
+
+  // Gives nothing at the end, and fails if the size or the pixel format changes.
+  virtual absl::StatusOr<std::optional<Picture>> NextPicture() = 0;
+  // Fills `out` with the first planes of that picture. Call it at most once for each.
+  virtual absl::Status ReadPicture(std::span<uint8_t> out) = 0;
+};
+
+}  // namespace vmafd

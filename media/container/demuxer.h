@@ -1,0 +1,55 @@
+// The packets of a container's first video stream.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "media/container/origin.h"
+#include "media/decode/ffmpeg.h"
+
+namespace vmafd {
+
+// Not thread-safe.
+class Demuxer {
+ public:
+  // With `labels_only`, packets have their sizes, times and flags, and their bytes may be anything.
+  // That spares an MP4 file's reading.
+  static absl::StatusOr<std::unique_ptr<Demuxer>> Open(Origin origin, bool labels_only = false);
+
+  // Reads and decodes ahead, to learn what the header leaves out.
+  absl::Status Study();
+  // Whether the header is an MP4's or a QuickTime file's that lists the frames, and their rate.
+  bool lists_frames() const;
+  // Null if there is none, or none yet.
+  AVStream* stream() const { return stream_; }
+  AVFormatContext& container() const { return *container_; }
+
+  // Null at the end. A container that cannot be read further ends there, with an error in errors().
+  absl::StatusOr<FfmpegPointer<AVPacket>> Read();
+  // Goes to a packet at or before that time, in the stream's unit, if the container can.
+  bool SeekBefore(int64_t time);
+
+  FfmpegErrors& errors() { return errors_; }
+
+ private:
+  explicit Demuxer(Origin origin) : origin_(std::move(origin)), place_(origin_.start) {}
+
+  absl::Status OpenContainer();
+  void ChooseStream();
+  absl::Status Failure(int error) const;
+  int ReadBytes(uint8_t* out, int count);
+  int64_t SeekBytes(int64_t offset, int whence);
+  int64_t FileBytes() const;
+
+  Origin origin_;
+  int64_t place_;
+  bool skips_bytes_ = false;
+  FfmpegErrors errors_;
+  FfmpegPointer<AVIOContext> bytes_;
+  FfmpegPointer<AVFormatContext> container_;
+  AVStream* stream_ = nullptr;
+};
+
+}  // namespace vmafd
