@@ -211,6 +211,14 @@ TEST_P(AwkwardInputsTest, ContainersGiveEveryFrameOnce) {
     EXPECT_EQ(Column(Log("vmafc -r r.y4m -d coded")), Column(Log("vmafc -r r.y4m -d e.y4m")))
         << coded;
   }
+  // The user's own FFmpeg.
+  for (const char* command : {"vmafc -r r.y4m -d uneven.mkv", "vmafc -r r.y4m -d - <d.mkv",
+                              "cat d.nut | vmafc -r r.y4m -d -"}) {
+    const Json log =
+        Log(absl::StrCat("export VMAFD_FFMPEG_DIR=$(dirname $(command -v ffmpeg)); ", command));
+    EXPECT_EQ(Column(log), base_) << command;
+    EXPECT_THAT(log["vmafd"].dump(), HasSubstr("$VMAFD_FFMPEG_DIR is set"));
+  }
   // FFmpeg's own Y4M is wrong at this size.
   Prepare(
       "pair x.yuv 351x287 yuv420p10le; for s in r d; do ff -s 351x287 -pix_fmt yuv420p10le -i "
@@ -219,6 +227,10 @@ TEST_P(AwkwardInputsTest, ContainersGiveEveryFrameOnce) {
             Column(Log("vmafc -r rx.yuv -d dx.yuv -w 351 -h 287 -p 420 -b 10")));
   EXPECT_THAT(Told(Log("ff -i d.y4m -c:v png rgb.mov; vmafc -r r.y4m -d rgb.mov"), "conversions"),
               HasSubstr("rgb24 to yuv"));
+  // Both convert as FFmpeg's program does.
+  EXPECT_EQ(
+      Column(Log("vmafc -r r.y4m -d rgb.mov")),
+      Column(Log("VMAFD_FFMPEG_DIR=$(dirname $(command -v ffmpeg)) vmafc -r r.y4m -d rgb.mov")));
   EXPECT_THAT(Told(Log("head -c -9000 d.mkv >cut.mkv; vmafc -r r.y4m -d cut.mkv")),
               HasSubstr("FFmpeg met an error in cut.mkv"));
 }

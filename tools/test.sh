@@ -10,10 +10,10 @@ trap 'rm -r "$work"' EXIT
 touch "$work/events" "$work/python.xml"
 status=0
 # Besides FFmpeg and Python, these have OpenSSL.
-use_pinned ffmpeg python || exit
+use_pinned x264 x265 ffmpeg python || exit
 
 python_tests() {
-  use_pinned services x264 && ./dev python -m pytest -q --junit-xml="$work/python.xml" "$@"
+  use_pinned services && ./dev python -m pytest -q --junit-xml="$work/python.xml" "$@"
 }
 
 if [[ ${1:-} == tests/python* ]]; then

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 #include <thread>
 
@@ -68,6 +69,19 @@ std::string Process::AwaitLine(const std::string& lead) {
   while (running() && After(err(), lead).empty())
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   return After(err(), lead);
+}
+
+std::vector<pid_t> Process::Children() const {
+  std::vector<pid_t> children;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    // Its id, name, state and parent. The name of a child of ours has no space.
+    std::ifstream stat(entry.path() / "stat");
+    pid_t id = 0;
+    pid_t parent = 0;
+    std::string skipped;
+    if (stat >> id >> skipped >> skipped >> parent && parent == id_) children.push_back(id);
+  }
+  return children;
 }
 
 double Process::ResidentMiB() const {

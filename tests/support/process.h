@@ -27,6 +27,7 @@ class Process {
   // The rest of the first whole line of err() in which `lead` stands. Empty if it ends without one.
   std::string AwaitLine(const std::string& lead);
   double ResidentMiB() const;
+  std::vector<pid_t> Children() const;
   std::string out() const { return folder_.Read("out"); }
   std::string err() const { return folder_.Read("err"); }
 
