@@ -40,6 +40,9 @@ void BenchCapacity(const Settings& settings);
 void BenchSoak(const Settings& settings);
 void BenchEndless(const Settings& settings);
 void BenchFiles(const Settings& settings);
+// The part of BenchFiles on the delivery clips.
+void BenchCompressedFiles(const Settings& settings);
+void BenchLivePackets(const Settings& settings);
 void BenchCpu(const Settings& settings);
 void BenchCpuMetrics(const Settings& settings);
 

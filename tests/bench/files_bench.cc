@@ -81,11 +81,14 @@ class Race {
 
 void BenchFiles(const Settings& settings) {
   const char* backend = BackendName(settings.backend);
-  Race race(kClipFrames);
-  // One frame shows what start-up takes.
-  for (const int frames : {kClipFrames, 1})
-    race.Print(absl::StrFormat("%s, model scores alone", backend), frames,
-               {"--backend", backend, "--model_scores_only"}, {settings.cuda_peer}, false);
+  if (settings.Wants("y4m")) {
+    Race race(kClipFrames);
+    // One frame shows what start-up takes.
+    for (const int frames : {kClipFrames, 1})
+      race.Print(absl::StrFormat("%s, model scores alone", backend), frames,
+                 {"--backend", backend, "--model_scores_only"}, {settings.cuda_peer}, false);
+  }
+  BenchCompressedFiles(settings);
 }
 
 void BenchCpu(const Settings& settings) {

@@ -21,7 +21,7 @@ ABSL_FLAG(std::string, cuda_peer, "",
 ABSL_FLAG(std::string, fork_peer, "",
           "The vmaf of lusoris/vmaf, for the metrics that libvmaf lacks.");
 ABSL_FLAG(std::vector<std::string>, only, {},
-          "The cases to run of live, metrics, metric_kernels and cpu_metrics.");
+          "The cases to run of files, live, metrics, metric_kernels and cpu_metrics.");
 
 namespace vmafd::bench {
 namespace {
@@ -41,6 +41,7 @@ constexpr Benchmark kBenchmarks[] = {{"files", BenchFiles, kOnGpu},
                                      {"cpu_metrics", BenchCpuMetrics, kAlways},
                                      {"daemon", BenchDaemon, kOnGpu},
                                      {"live", BenchLive, kOnGpu},
+                                     {"live_packets", BenchLivePackets, kOnGpu},
                                      {"soak", BenchSoak, kNever},
                                      {"endless", BenchEndless, kNever},
                                      {"engine", BenchEngine, kAlways},

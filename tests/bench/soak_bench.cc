@@ -1,14 +1,19 @@
 // A daemon that is left running.
 
 #include <algorithm>
+#include <csignal>
 #include <random>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "client/in_process/in_process.h"
 #include "client/remote.h"
+#include "engine/schedule/clock.h"
 #include "grpcpp/create_channel.h"
 #include "proto/convert.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/load.h"
+#include "tests/support/coded_clip.h"
 #include "tests/support/process.h"
 #include "vmafd/v1/vmafd.grpc.pb.h"
 
@@ -46,6 +51,46 @@ void Misbehave(const std::string& address, int way, const std::stop_token& stop)
   CHECK(!call->Finish().ok());
 }
 
+// Sessions of packets, clean and damaged, whose scores are known. Thread-safe.
+class PacketLoads {
+ public:
+  PacketLoads() {
+    if (test::SharedFolder().empty()) return;
+    std::vector<test::CodedClip> clips;
+    for (const char* name : {"seeking_480p.mp4", "seeking_480p_crf35.mp4"})
+      clips.push_back(test::CodedClip::Read(test::SharedFolder() + "/clips/" + name));
+    const auto cpu = test::Must(OpenInProcess({Backend::kCpu}));
+    for (const size_t damaged : {0, 0, 20, 75}) {
+      if (damaged > 0) clips[damaged % 2].Damage(damaged);
+      const Request request = WithCodings({.models = {{}}, .features = {{"psnr"}}}, clips);
+      loads_.push_back({clips, request, test::Must(ScorePackets(*cpu, request, clips))});
+    }
+  }
+
+  bool empty() const { return loads_.empty(); }
+
+  // Only the death of its worker, or a daemon that is full, may fail a session.
+  void Run(Client& client, size_t choice, Tally& tally) const {
+    const auto& [clips, request, expected] = loads_[choice % loads_.size()];
+    const absl::StatusOr<test::CodedScores> scores = ScorePackets(client, request, clips);
+    if (absl::IsResourceExhausted(scores.status()) ||
+        absl::StrContains(scores.status().message(), "worker has died"))
+      return;
+    CHECK(test::Must(absl::StatusOr(scores)).values == expected.values)
+        << "a session of packets has a wrong score";
+    tally.pairs += std::ssize(expected.values);
+  }
+
+ private:
+  struct PacketLoad {
+    std::vector<test::CodedClip> clips;
+    Request request;
+    test::CodedScores expected;
+  };
+
+  std::vector<PacketLoad> loads_;
+};
+
 double GpuMiB() {
   double used = 0;
   const test::Outcome answer = test::RunProgram(
@@ -77,6 +122,11 @@ void BenchSoak(const Settings& settings) {
       pair({{576, 324}}, {kDefaultModel, {{"psnr"}, {"ciede"}, {"float_ssim"}, {"psnr_hvs"}}}),
       pair({{1280, 720}}, {"vmaf_float_v0.6.1", {{"ssimulacra2"}, {"float_ms_ssim"}}}),
       Load({k1080p}, {k1080p, {1280, 720}, {640, 360}}, /*copy=*/true)};
+  const PacketLoads packet_loads;
+  std::jthread killer = RunEvery(Seconds(1), [&] {
+    if (const std::vector<pid_t> workers = daemon.Children(); !workers.empty())
+      kill(workers[0], SIGKILL);
+  });
   Tally tally;
   std::vector<std::jthread> clients(kClients);
   for (int i = 0; i < kClients; ++i) {
@@ -89,6 +139,10 @@ void BenchSoak(const Settings& settings) {
         }
         if (client == nullptr || random() % 8 == 0)
           client = Connect(daemon.address(), {i % 2 == 0});
+        if (i % 10 == 1 && !packet_loads.empty()) {
+          packet_loads.Run(*client, random(), tally);
+          continue;
+        }
         loads[random() % std::size(loads)].Run(*client, tally,
                                                20 + static_cast<int64_t>(random() % 200));
       }
@@ -109,6 +163,7 @@ void BenchSoak(const Settings& settings) {
                  samples.at("vmafd_memory_reserved_bytes{kind=\"pinned\"}") / (1 << 20),
                  device.back(), GpuMiB());
   }
+  killer = {};
   tally.stop = true;
   for (std::jthread& client : clients) client.request_stop();
   clients.clear();
@@ -116,7 +171,9 @@ void BenchSoak(const Settings& settings) {
   CHECK(daemon.running()) << daemon.err();
   absl::PrintF("%d pairs, none wrong\n", tally.pairs.load());
   for (const auto& [name, value] : daemon.Scrape()) {
-    if (name.starts_with("vmafd_sessions_total")) absl::PrintF("%s %.0f\n", name, value);
+    if (name.starts_with("vmafd_sessions_total") || name.ends_with("_frames_total") ||
+        name.starts_with("vmafd_decoded"))
+      absl::PrintF("%s %.0f\n", name, value);
     if (name.starts_with("vmafd_memory_used_bytes")) CHECK_EQ(value, 0) << name;
   }
   CheckFlat("host", host);
