@@ -14,7 +14,7 @@ COPY --from=unpacked /opt/vmafd /opt/vmafd
 ENV PATH=/opt/vmafd/bin:$PATH \
     VMAFD_MODEL_DIR=/opt/vmafd/share/vmafd/models \
     NVIDIA_VISIBLE_DEVICES=all \
-    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility,video \
     NVIDIA_REQUIRE_CUDA="cuda>=13.0"
 USER 65532:65532
 EXPOSE 50051 50052 9464

@@ -19,6 +19,8 @@ mkdir -p $out/bin $out/lib
 install -m755 "${programs[@]}" $out/bin
 install -m755 tools/gpu_check.sh $out/check
 carry_libraries $out/lib $out/bin/*
+use_pinned x264 x265 ffmpeg
+tests/support/make_coded_clips.sh $out/coded_clips
 tar -C dist -czf $out.tar.gz vmafd
 rm -r $out
 echo "Unpack $out.tar.gz on the GPU host, and run vmafd/check or vmafd/bin/bench."

@@ -45,9 +45,10 @@ sed "s|@VERSION@|$version|; s|@ABSEIL@|${abseil[*]}|" client/vmafd.pc.in >"$out/
 cp -r tools/models.sha256 README.md docs "$out/share/vmafd"
 cp --parents proto/vmafd/v1/vmafd.proto "$out/share/vmafd"
 # The licences of the packages that those libraries come from.
-for record in "$libs"/conda-meta/*.json; do
+for record in {"$libs","$ffmpeg"}/conda-meta/*.json; do
   grep -qF -f <(cd "$out/lib/vmafd" && printf '"lib/%s"\n' *) "$record" || continue
   package=$(basename "$record" .json)
+  ! grep -qs "^$package: " "$out/share/vmafd/licenses/PACKAGES" || continue
   echo "$package: $(sed -n 's/^ *"license": "\(.*\)",$/\1/p' "$record")" >>"$out/share/vmafd/licenses/PACKAGES"
   texts=$(sed -n 's/^ *"extracted_package_dir": "\(.*\)",$/\1/p' "$record")/info/licenses
   [[ ! -d $texts ]] || cp -r "$texts" "$out/share/vmafd/licenses/$package"

@@ -88,7 +88,7 @@ def test_every_query_has_data_from_a_working_daemon(daemon, start_prometheus, pa
 def test_loads_recorded_on_an_h100_name_their_bottleneck(start_prometheus, tmp_path):
     """Each file has two scrapes, of a daemon whose load is bound by what the file's name says."""
     lines = []
-    for load in ("wire", "link", "gpu"):
+    for load in ("wire", "link", "gpu", "decoder"):
         for line in (DATA / f"h100_{load}_bound.txt").read_text().splitlines():
             if line.startswith("# at "):
                 time = 1_000_000 + float(line.split()[2])
@@ -109,9 +109,11 @@ def test_loads_recorded_on_an_h100_name_their_bottleneck(start_prometheus, tmp_p
     query = start_prometheus({})
 
     words = panel("Bottleneck")["fieldConfig"]["defaults"]["mappings"][0]["options"]
-    for load in ("wire", "link", "gpu"):
+    for load in ("wire", "link", "gpu", "decoder"):
         at = {"instance": load, "time": 1_000_004.5}
-        assert queries_without_data(query, **at) == []
+        # The daemons that were fed frames are of a release without decoders.
+        missing = queries_without_data(query, **at)
+        assert [text for text in missing if load == "decoder" or "decoder" not in text] == []
         ((_, code),) = query(panel("Bottleneck")["targets"][0]["expr"], **at)
         assert words[str(int(code))]["text"].lower() == load
         shares = query(panel("Share of kernel time")["targets"][0]["expr"], **at)
