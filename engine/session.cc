@@ -15,8 +15,8 @@ class InputFeed final : public FrameFeed {
     return scheduler_.Place(session_, input_, frame).value_or(Placement::kNow) != Placement::kNever;
   }
   absl::Status Commit(int64_t frame) override { return scheduler_.Commit(session_, input_, frame); }
-  absl::Status End(int64_t frame_count) override {
-    return scheduler_.End(session_, input_, frame_count);
+  absl::Status End(int64_t frame_count, absl::FunctionRef<void()> announce) override {
+    return scheduler_.End(session_, input_, frame_count, announce);
   }
   void Fail(const absl::Status& cause) override { scheduler_.Cancel(session_, cause); }
 

@@ -47,7 +47,7 @@ class ResidentFrames final : public SourceKind {
       const MutexLock lock(mutex_);
       while (committed_ < std::min(window_end, kind_.frames_)) {
         feed_->Commit(committed_++).IgnoreError();
-        if (committed_ == kind_.frames_) feed_->End(committed_).IgnoreError();
+        if (committed_ == kind_.frames_) feed_->End(committed_, [] {}).IgnoreError();
       }
     }
 

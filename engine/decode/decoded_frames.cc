@@ -66,10 +66,7 @@ class Decoding {
     order_.packets->Close();
     if (absl::IsOutOfRange(status)) status = absl::OkStatus();
     if (status.ok() && frames_ == 0) status = absl::DataLossError("its packets give no frame");
-    if (status.ok()) {
-      Report({.frame_count = frames_});
-      status = feed.End(frames_);
-    }
+    if (status.ok()) status = feed.End(frames_, [this] { Report({.frame_count = frames_}); });
     if (!status.ok()) feed.Fail(Within("decoding " + InputName(job_.coding.input), status));
     const MutexLock lock(mutex_);
     finished_ = true;

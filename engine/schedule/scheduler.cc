@@ -66,6 +66,8 @@ class Scheduler::Entry final : public ScorePool::Job, public std::enable_shared_
   bool goes_first = false;
   // The renditions whose last scores have been delivered.
   uint32_t ended_renditions = 0;
+  // How many sources are telling the client of their ends.
+  int announcing = 0;
 
   // Only the session's turns change these, the first two under the mutex and as the session closes.
   std::shared_ptr<SessionResources> resources;
@@ -123,10 +125,19 @@ absl::Status Scheduler::Commit(const Handle& session, int input, int64_t frame) 
   return absl::OkStatus();
 }
 
-absl::Status Scheduler::End(const Handle& session, int input, int64_t frame_count) {
+absl::Status Scheduler::End(const Handle& session, int input, int64_t frame_count,
+                            const std::function<void()>& announce) {
   const MutexLock lock(mutex_);
   VMAFD_RETURN_IF_ERROR(session->failure);
   VMAFD_RETURN_IF_ERROR(session->flow.End(input, frame_count, options_.now()));
+  if (announce) {
+    ++session->announcing;
+    {
+      const MutexUnlock unlock(mutex_);
+      announce();
+    }
+    --session->announcing;
+  }
   // Other inputs' frames may be complete now, and last scores or the outcome may be due.
   work_.NotifyOne();
   session->Wake();
@@ -265,7 +276,7 @@ bool Scheduler::DeliverScores(Entry& session, TimePoint deadline) {
 }
 
 void Scheduler::DeliverOutcomeIfDue(Entry& session) {
-  const bool due = session.failure.ok() ? session.flow.all_scored()
+  const bool due = session.failure.ok() ? session.flow.all_scored() && session.announcing == 0
                                         : session.account.frames_on_device == 0 || !lost_.ok();
   if (!due) return;
   session.open = false;

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -65,7 +66,9 @@ class Scheduler {
   // See Session.
   absl::StatusOr<Placement> Place(const Handle& session, int input, int64_t frame);
   absl::Status Commit(const Handle& session, int input, int64_t frame);
-  absl::Status End(const Handle& session, int input, int64_t frame_count);
+  // See FrameFeed for `announce`, which may be null.
+  absl::Status End(const Handle& session, int input, int64_t frame_count,
+                   const std::function<void()>& announce = nullptr);
   void Cancel(const Handle& session, const absl::Status& cause);
   bool Busy(const Handle& session);
 

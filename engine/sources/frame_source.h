@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "base/format.h"
 #include "engine/sources/uploads.h"
@@ -46,7 +47,9 @@ class FrameFeed {
   virtual bool Needs(int64_t frame) = 0;
   // The frame can now be staged.
   virtual absl::Status Commit(int64_t frame) = 0;
-  virtual absl::Status End(int64_t frame_count) = 0;
+  // Calls `announce` once the session knows of the end, and ahead of its outcome. A client who
+  // hears of the end from there may so rely on it.
+  virtual absl::Status End(int64_t frame_count, absl::FunctionRef<void()> announce) = 0;
   // Ends the session, with `cause` as its outcome.
   virtual void Fail(const absl::Status& cause) = 0;
 };
