@@ -92,8 +92,8 @@ absl::StatusOr<Engine::Blueprint> Engine::MakeBlueprint(const Request& request,
                                                         const SessionOptions& options) const {
   const Backend backend = device_->backend();
   Blueprint blueprint;
-  VMAFD_ASSIGN_OR_RETURN(blueprint.plan,
-                         MakePlan(request, models_, backend == Backend::kCuda, options_.metrics));
+  VMAFD_ASSIGN_OR_RETURN(blueprint.plan, MakePlan(request, models_, backend == Backend::kCuda,
+                                                  options_.metrics, options.abandoned));
   const Plan& plan = *blueprint.plan;
   std::vector<SourceNeeds> needs;
   for (int input = 0; input < plan.input_count(); ++input) {
@@ -135,6 +135,7 @@ absl::StatusOr<std::shared_ptr<SessionResources>> Engine::Acquire(const Blueprin
                                                                   const SessionOptions& options) {
   const Plan& plan = *blueprint.plan;
   const SessionLayout& layout = blueprint.layout;
+  if (options.abandoned.stop_requested()) return Abandoned();
   // Frames in a shared ring need no network.
   LiveLoad unless_shared;
   if (options.lend_ring) std::swap(unless_shared.network, load.network);

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -55,6 +56,8 @@ struct SessionOptions {
   // known to fit. It returns a ring of at least that many bytes from Engine::Adopt, or null if the
   // frames must cross the network after all.
   std::function<Buffer(size_t bytes)> lend_ring;
+  // Once this is requested, the opening gives CANCELLED at its next step.
+  std::stop_token abandoned;
 };
 
 // Thread-safe. It outlives its sessions and the buffers that it has adopted.

@@ -1,6 +1,8 @@
 #include "engine/plan/features.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -29,6 +31,31 @@ size_t FindOutput(const std::vector<Output>& outputs, std::string_view name) {
          outputs.begin();
 }
 
+// A model's overrides are applied for each input of each of its members, so they are first cut down
+// to the last valid value of each option.
+class Overrides {
+ public:
+  explicit Overrides(std::span<const FeatureRequest> given) : given_(given) {}
+
+  absl::Status ApplyTo(const Metric& metric, Options& options) {
+    const auto [known, is_new] = settings_.try_emplace(&metric);
+    std::vector<Setting>& settings = known->second;
+    for (size_t i = 0; is_new && i < given_.size(); ++i) {
+      if (given_[i].name != metric.name) continue;
+      VMAFD_RETURN_IF_ERROR(Apply(given_[i].options, metric, options));
+      for (const Setting& setting : given_[i].options) {
+        std::erase_if(settings, [&](const Setting& old) { return old.name == setting.name; });
+        settings.push_back(setting);
+      }
+    }
+    return Apply(settings, metric, options);
+  }
+
+ private:
+  const std::span<const FeatureRequest> given_;
+  std::map<const Metric*, std::vector<Setting>> settings_;
+};
+
 class Resolver {
  public:
   Resolver(const Request& request, const Format& format, MetricList metrics)
@@ -36,12 +63,14 @@ class Resolver {
 
   absl::Status AddModel(const ModelRequest& request, const Model& model) {
     FeatureSet::Prediction prediction{&model, {request.disable_clip, request.enable_transform}};
+    Overrides overrides(request.overrides);
     for (size_t member = 0; member <= model.bootstrap.size(); ++member) {
       const auto& inputs = member == 0 ? model.inputs : model.bootstrap[member - 1].inputs;
       std::vector<int>& places = prediction.inputs.emplace_back();
       if (member > 0 && inputs == model.inputs) places = prediction.inputs[0];
       while (places.size() < inputs.size()) {
-        VMAFD_ASSIGN_OR_RETURN(places.emplace_back(), AddInput(request, inputs[places.size()]));
+        VMAFD_ASSIGN_OR_RETURN(places.emplace_back(),
+                               AddInput(request, overrides, inputs[places.size()]));
       }
     }
     if (!request_.no_prediction) set_.predictions.push_back(std::move(prediction));
@@ -112,7 +141,8 @@ class Resolver {
   };
 
   // Returns the input's place among the values.
-  absl::StatusOr<int> AddInput(const ModelRequest& request, const FeatureRequest& input) {
+  absl::StatusOr<int> AddInput(const ModelRequest& request, Overrides& overrides,
+                               const FeatureRequest& input) {
     for (const Metric* metric : metrics_) {
       Options options(metric->options);
       Options verbose = options;
@@ -128,10 +158,7 @@ class Resolver {
                             Quoted(setting.name), " of ", metric->name, ", which is ignored"));
         }
       }
-      for (const FeatureRequest& given : request.overrides) {
-        if (given.name == metric->name)
-          VMAFD_RETURN_IF_ERROR(Apply(given.options, *metric, options));
-      }
+      VMAFD_RETURN_IF_ERROR(overrides.ApplyTo(*metric, options));
       VMAFD_ASSIGN_OR_RETURN(Entry* const entry, Intern(*metric, options, /*for_model=*/true));
       const size_t output = FindOutput(entry->outputs, input.name);
       if (output == entry->outputs.size()) {
@@ -173,7 +200,7 @@ class Resolver {
   }
 
   absl::Status AddColumn(const std::string& name, int value) {
-    if (std::ranges::find(set_.columns, name) != set_.columns.end()) {
+    if (!column_names_.insert(name).second) {
       return Invalid("two scores are named ", Quoted(name), "; give each model a name of its own");
     }
     set_.columns.push_back(name);
@@ -201,6 +228,7 @@ class Resolver {
   const Format format_;
   const MetricList metrics_;
   std::vector<Entry> entries_;
+  std::set<std::string> column_names_;
   FeatureSet set_;
 };
 

@@ -46,7 +46,7 @@ class Planner {
   Planner(Plan& plan, bool on_gpu, MetricList metrics)
       : plan_(plan), request_(plan.request), on_gpu_(on_gpu), metrics_(metrics) {}
 
-  absl::Status Run() {
+  absl::Status Run(const std::stop_token& abandoned) {
     plan_.acceptance.inputs.resize(1 + request_.renditions.size());
     plan_.acceptance.renditions.resize(request_.renditions.size());
     plan_.steps_of_rendition.resize(request_.renditions.size());
@@ -58,6 +58,7 @@ class Planner {
     }
     std::vector<GroupPlans> plans;
     for (Group& group : plan_.groups) {
+      if (abandoned.stop_requested()) return Abandoned();
       VMAFD_ASSIGN_OR_RETURN(plans.emplace_back(), PlanMetrics(group));
     }
     AddInputs();
@@ -250,18 +251,21 @@ bool Plan::Reports(int64_t frame) const {
 
 absl::StatusOr<std::unique_ptr<const Plan>> MakePlan(const Request& request,
                                                      const ModelStore& models, bool on_gpu,
-                                                     MetricList metrics) {
+                                                     MetricList metrics,
+                                                     const std::stop_token& abandoned) {
   VMAFD_RETURN_IF_ERROR(Validate(request));
   auto plan = std::make_unique<Plan>();
   plan->request = request;
   for (const ModelRequest& wanted : request.models) {
+    if (abandoned.stop_requested()) return Abandoned();
     absl::StatusOr<Model> model = models.Load(wanted);
     if (absl::IsNotFound(model.status())) return model.status();
     VMAFD_RETURN_IF_ERROR(Within(
         "model " + Quoted(wanted.json.empty() ? wanted.version : wanted.name), model.status()));
     plan->models.push_back(*std::move(model));
   }
-  VMAFD_RETURN_IF_ERROR(Planner(*plan, on_gpu, metrics).Run());
+  VMAFD_RETURN_IF_ERROR(Planner(*plan, on_gpu, metrics).Run(abandoned));
+  if (abandoned.stop_requested()) return Abandoned();
   return plan;
 }
 

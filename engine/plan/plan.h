@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <stop_token>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -93,6 +94,10 @@ struct Plan {
 // Fails, naming the cause, for whatever the request cannot have. It allocates nothing large.
 absl::StatusOr<std::unique_ptr<const Plan>> MakePlan(const Request& request,
                                                      const ModelStore& models, bool on_gpu,
-                                                     MetricList metrics = AllMetrics());
+                                                     MetricList metrics = AllMetrics(),
+                                                     const std::stop_token& abandoned = {});
+
+// What that gives once `abandoned` is requested.
+inline absl::Status Abandoned() { return absl::CancelledError("the opening was abandoned"); }
 
 }  // namespace vmafd

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "base/io/text_lines.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -22,17 +23,22 @@ using Json = nlohmann::json;
 constexpr int kMaxNesting = 16;
 constexpr size_t kMaxSupportVectors = 20000;
 
+bool IsNestedDeeper(const Json& json, int levels) {
+  return json.is_structured() && std::ranges::any_of(json, [levels](const Json& member) {
+           return levels == 0 || IsNestedDeeper(member, levels - 1);
+         });
+}
+
 absl::StatusOr<Json> ParseJson(std::string_view text) {
   if (text.size() > kMaxModelBytes) {
     return Invalid("the model is larger than the limit of ", kMaxModelBytes, " bytes");
   }
-  bool too_deep = false;
   try {
-    Json json = Json::parse(text, [&](int depth, Json::parse_event_t, Json&) {
-      too_deep |= depth > kMaxNesting;
-      return !too_deep;
-    });
-    if (too_deep) return Invalid("the JSON is nested deeper than the limit of ", kMaxNesting);
+    // The parser does not recurse. With a callback to watch the depth, it would take quadratic
+    // time.
+    Json json = Json::parse(text);
+    if (IsNestedDeeper(json, kMaxNesting))
+      return Invalid("the JSON is nested deeper than the limit of ", kMaxNesting);
     return json;
   } catch (const Json::exception& error) {
     return Invalid("the model is not valid JSON: ", Quoted(error.what()));
@@ -167,10 +173,9 @@ absl::Status ReadSupportVector(const std::vector<std::string_view>& words, Model
 absl::Status ReadSvm(std::string_view text, Model& model) {
   std::map<std::string_view, std::string_view> header;
   bool in_header = true;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+  for (const std::string_view line : TextLines(text)) {
     const std::vector<std::string_view> words =
-        absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
-    if (words.empty()) continue;
+        absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty());
     if (!in_header) {
       VMAFD_RETURN_IF_ERROR(ReadSupportVector(words, model));
     } else if (words[0] == "SV") {

@@ -12,11 +12,19 @@ namespace vmafd {
 namespace {
 
 constexpr size_t kMaxSettings = 64;
+constexpr size_t kLongestValue = 256;
 constexpr double kMaxFrameRate = 100000;
 
 absl::Status CheckSettings(const std::vector<FeatureRequest>& features) {
   size_t count = 0;
-  for (const FeatureRequest& feature : features) count = std::max(count, feature.options.size());
+  for (const FeatureRequest& feature : features) {
+    count = std::max(count, feature.options.size());
+    for (const auto& [name, value] : feature.options) {
+      if (value.size() > kLongestValue)
+        return Invalid("the option ", Quoted(name), " is longer than the limit of ", kLongestValue,
+                       " bytes");
+    }
+  }
   if (std::max(count, features.size()) <= kMaxSettings) return absl::OkStatus();
   return Invalid("a feature takes at most ", kMaxSettings,
                  " options, and a model as many overrides");
