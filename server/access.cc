@@ -2,16 +2,16 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
+#include "base/io/text_lines.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "grpcpp/security/tls_certificate_provider.h"
-#include "grpcpp/security/tls_credentials_options.h"
 #include "proto/transport.h"
+#include "spdlog/spdlog.h"
 
 namespace vmafd {
 namespace {
@@ -24,12 +24,7 @@ bool IsLoopback(const std::string& host) {
          (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
 }
 
-absl::Status CheckPem(const char* flag, const std::string& path) {
-  const absl::StatusOr<std::string> text = ReadFile(path, kLargestFile);
-  VMAFD_RETURN_IF_ERROR(Within(flag, text.status()));
-  return absl::StrContains(*text, "-----BEGIN ") ? absl::OkStatus()
-                                                 : Invalid(flag, ": ", path, " is not a PEM file");
-}
+bool CanBeSent(std::string_view token) { return std::ranges::all_of(token, absl::ascii_isprint); }
 
 // The time depends on the length of `given` alone.
 bool Matches(std::string_view given, std::string_view token) {
@@ -52,9 +47,7 @@ std::string NameCertificate(const grpc::CallbackServerContext& context) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
-    const AccessOptions& options, const std::string& host) {
-  namespace tls = grpc::experimental;
+absl::Status CheckAccess(const AccessOptions& options, const std::string& host) {
   if (options.cert.empty() != options.key.empty())
     return Invalid("--tls_cert and --tls_key go together");
   if (options.cert.empty() && !options.client_ca.empty())
@@ -66,21 +59,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
         "--listen goes beyond loopback, so it needs --tls_cert with --tls_client_ca or "
         "--token_file, or else --insecure");
   }
-  if (options.cert.empty()) return grpc::InsecureServerCredentials();
-  VMAFD_RETURN_IF_ERROR(CheckPem("--tls_cert", options.cert));
-  VMAFD_RETURN_IF_ERROR(CheckPem("--tls_key", options.key));
-  if (!options.client_ca.empty())
-    VMAFD_RETURN_IF_ERROR(CheckPem("--tls_client_ca", options.client_ca));
-  const auto files = std::make_shared<tls::FileWatcherCertificateProvider>(
-      options.key, options.cert, options.client_ca, /*refresh_interval_sec=*/1);
-  VMAFD_RETURN_IF_ERROR(
-      Within("--tls_cert, --tls_key or --tls_client_ca", files->ValidateCredentials()));
-  VMAFD_ASSIGN_OR_RETURN(auto settings, tls::TlsServerCredentialsOptions::Create(files));
-  if (!options.client_ca.empty()) {
-    settings.set_root_certificate_provider(files);
-    settings.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  }
-  return tls::TlsServerCredentials(settings);
+  return absl::OkStatus();
 }
 
 absl::Status TokenList::Reload() {
@@ -89,12 +68,19 @@ absl::Status TokenList::Reload() {
   VMAFD_RETURN_IF_ERROR(Within("--token_file", text.status()));
   const MutexLock lock(mutex_);
   const std::map<std::string, int64_t> before = std::exchange(tokens_, {});
-  for (const std::string_view line : absl::StrSplit(*text, '\n', absl::SkipWhitespace())) {
-    const std::string token(absl::StripAsciiWhitespace(line));
-    const auto known = before.find(token);
-    tokens_.emplace(token, known != before.end() ? known->second : ++last_number_);
+  for (const std::string_view token : TextLines(*text)) {
+    const auto known = before.find(std::string(token));
+    const bool is_new = known == before.end();
+    if (!tokens_.emplace(token, is_new ? ++last_number_ : known->second).second || !is_new)
+      continue;
+    if (token.starts_with('#'))
+      spdlog::warn("--token_file: a line that starts with # is a token too, and no comment");
+    if (!CanBeSent(token))
+      spdlog::warn("--token_file: a line is not printable ASCII, so no client can send it");
   }
-  return tokens_.empty() ? Invalid("--token_file: ", path_, " holds no token") : absl::OkStatus();
+  if (std::ranges::any_of(tokens_, [](const auto& entry) { return CanBeSent(entry.first); }))
+    return absl::OkStatus();
+  return Invalid("--token_file: ", path_, " holds no token");
 }
 
 absl::StatusOr<std::string> TokenList::Authenticate(

@@ -4,12 +4,10 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "base/mutex.h"
-#include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_context.h"
 
 namespace vmafd {
@@ -23,10 +21,9 @@ struct AccessOptions {
   bool insecure = false;
 };
 
-// Fails for a host beyond loopback that lacks TLS or authentication, unless that is allowed. gRPC
-// reads the files again every second.
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
-    const AccessOptions& options, const std::string& host);
+// Fails for flags that contradict each other, and for a host beyond loopback that lacks TLS or
+// authentication, unless that is allowed.
+absl::Status CheckAccess(const AccessOptions& options, const std::string& host);
 
 // Thread-safe.
 class TokenList {

@@ -1,7 +1,9 @@
 #include "server/daemon.h"
 
 #include <atomic>
+#include <functional>
 #include <future>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -22,7 +24,9 @@
 #include "prometheus/exposer.h"
 #include "proto/convert.h"
 #include "proto/transport.h"
+#include "server/liveness.h"
 #include "server/score_reactor.h"
+#include "server/tls_files.h"
 #include "spdlog/spdlog.h"
 #include "vmafd/v1/vmafd.grpc.pb.h"
 
@@ -34,7 +38,10 @@ constexpr char kLiveness[] = "liveness";
 // For the device to finish with failed sessions, and their clients to be told.
 constexpr auto kFarewellTime = std::chrono::seconds(3);
 constexpr auto kTick = std::chrono::milliseconds(100);
-constexpr int kTicksBetweenReloads = 10;
+constexpr Seconds kReloadTime{1};
+// A scraper that stalls holds one of these threads, for at most this long at a time.
+constexpr char kScrapeThreads[] = "16";
+constexpr char kScrapeMilliseconds[] = "2000";
 // A connection without calls is closed after this long.
 constexpr int kIdleConnectionMilliseconds = 300000;
 
@@ -53,13 +60,15 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
  public:
   explicit RunningDaemon(const DaemonOptions& options)
       : options_(options),
+        tls_(options.access),
         tokens_(options.access.tokens),
         calls_(options.engine.limits.sessions, options.max_connections) {}
 
   absl::Status Run() {
     VMAFD_ASSIGN_OR_RETURN(std::string host, HostOf("--listen", options_.listen));
     host.pop_back();
-    VMAFD_ASSIGN_OR_RETURN(const auto credentials, MakeCredentials(options_.access, host));
+    VMAFD_RETURN_IF_ERROR(CheckAccess(options_.access, host));
+    VMAFD_ASSIGN_OR_RETURN(const auto credentials, tls_.MakeCredentials());
     VMAFD_RETURN_IF_ERROR(tokens_.Reload());
     VMAFD_RETURN_IF_ERROR(StartEngine());
     VMAFD_RETURN_IF_ERROR(ServeMetrics(options_.metrics_listen));
@@ -73,15 +82,15 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
                                    grpc::InsecureServerCredentials(), nullptr));
       spdlog::info("health on {}", health);
     }
-    timeout_thread_ =
-        std::jthread([this](const std::stop_token& stop) { EnforceTimeoutsAndReloadTokens(stop); });
+    StartWatching();
     spdlog::info("listening on {}", address);
     return absl::OkStatus();
   }
 
   void Stop(std::chrono::milliseconds drain_time) override {
     calls_.Close();
-    SetHealth(/*ready=*/false, /*alive=*/!lost_);
+    draining_ = true;
+    ReportHealth();
     spdlog::info("stopping");
     calls_.AwaitNone(drain_time);
     for (const auto& call : calls_.All())
@@ -109,13 +118,14 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     // Only a GPU's allocators stall other sessions.
     if (on_cpu) engine.memory.pinned_reserve = engine.memory.device_reserve = 0;
     if (engine.hang_time.count() == 0) engine.hang_time = std::chrono::seconds(on_cpu ? 600 : 30);
+    liveness_.emplace(engine.hang_time);
     engine.memory.reclaim = [this] {
       if (lender_ != nullptr) lender_->Reclaim();
     };
     metrics_ = std::make_shared<Metrics>(*device, engine, [this](const absl::Status& cause) {
       loss_ = cause;
       lost_ = true;
-      SetHealth(/*ready=*/false, /*alive=*/false);
+      ReportHealth();
       options_.on_device_lost(cause);
     });
     VMAFD_ASSIGN_OR_RETURN(engine_, Engine::Create(std::move(device), engine, metrics_.get()));
@@ -142,13 +152,13 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
       spdlog::warn("packets are off, since no decoding worker runs: {}", codecs.status().message());
       return nullptr;
     }
-    auto decoders =
-        std::make_unique<Decoders>(*engine_,
-                                   DecoderOptions{options_.packets == PacketDecoding::kSoftware
-                                                      ? "the daemon has --packets=software"
-                                                      : "",
-                                                  OpenWorkerDecoder, *std::move(codecs)},
-                                   metrics_.get());
+    auto decoders = std::make_unique<Decoders>(
+        *engine_,
+        DecoderOptions{
+            options_.packets == PacketDecoding::kSoftware ? "the daemon has --packets=software"
+                                                          : "",
+            std::bind_front(OpenWorkerDecoder, options_.worker_time), *std::move(codecs)},
+        metrics_.get());
     metrics_->SetDecoderCapacities(*decoders);
     if (decoders->why_no_hardware().empty()) {
       spdlog::info("the GPU decodes {}", absl::StrJoin(decoders->offer().hardware_codecs, ", "));
@@ -162,8 +172,10 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     if (address.empty()) return absl::OkStatus();
     VMAFD_ASSIGN_OR_RETURN(const std::string host, HostOf("--metrics_listen", address));
     try {
-      exposer_ = std::make_unique<prometheus::Exposer>(
-          host == "localhost:" ? "127.0.0.1:" + address.substr(host.size()) : address);
+      exposer_ = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
+          "listening_ports",
+          host == "localhost:" ? "127.0.0.1:" + address.substr(host.size()) : address,
+          "num_threads", kScrapeThreads, "request_timeout_ms", kScrapeMilliseconds});
     } catch (const std::exception&) {
       return absl::UnavailableError(
           absl::StrCat("--metrics_listen: cannot serve metrics on ", address,
@@ -207,11 +219,13 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
                        ": the port is taken, or the host is not this machine"));
     }
     const MutexLock lock(servers_mutex_);
-    Report(*servers_.emplace_back(std::move(server)), !lost_, !lost_);
+    Report(*servers_.emplace_back(std::move(server)));
     return absl::StrCat(host, port);
   }
 
-  static void Report(grpc::Server& server, bool ready, bool alive) {
+  void Report(grpc::Server& server) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(servers_mutex_) {
+    const bool alive = !lost_ && !stuck_;
+    const bool ready = alive && !draining_;
     grpc::HealthCheckServiceInterface& health = *server.GetHealthCheckService();
     health.SetServingStatus("", ready);
     health.SetServingStatus(v1::ScoringService::service_full_name(), ready);
@@ -226,20 +240,45 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     return servers;
   }
 
-  void SetHealth(bool ready, bool alive) {
+  void ReportHealth() {
     const MutexLock lock(servers_mutex_);
-    for (const auto& server : servers_) Report(*server, ready, alive);
+    for (const auto& server : servers_) Report(*server);
   }
 
-  void EnforceTimeoutsAndReloadTokens(const std::stop_token& stop) {
-    absl::Status tokens;
-    for (int64_t tick = 1; !stop.stop_requested(); ++tick) {
-      std::this_thread::sleep_for(kTick);
+  // Each job has a thread of its own, so that a file or a lock that is stuck stops no other.
+  void StartWatching() {
+    watchers_.push_back(RunEvery(kTick, [this] {
       for (const auto& call : calls_.All()) call->Enforce(options_.timeouts);
-      if (tick % kTicksBetweenReloads != 0) continue;
-      const absl::Status before = std::exchange(tokens, tokens_.Reload());
-      if (tokens != before && !tokens.ok()) spdlog::warn("{}", tokens.message());
-    }
+      ++rounds_of_timeouts_;
+    }));
+    watchers_.push_back(KeepReloading("tls", [this] { return tls_.Reload(); }));
+    watchers_.push_back(KeepReloading("tokens", [this] { return tokens_.Reload(); }));
+    // An opening may be waiting for its turn on a busy device.
+    liveness_->Watch("opening or closing sessions", [this] {
+      const std::optional<uint64_t> ended = slow_tasks_.progress();
+      return ended ? std::optional(*ended + metrics_->batches()) : std::nullopt;
+    });
+    liveness_->Watch("answering requests", [this] { return quick_tasks_.progress(); });
+    // Each round takes the lock of every call, and the scheduler's.
+    liveness_->Watch("attending to sessions", [this] { return rounds_of_timeouts_.load(); });
+    watchers_.push_back(RunEvery(liveness_->time_between_looks(), [this] { CheckLiveness(); }));
+  }
+
+  std::jthread KeepReloading(const char* files, std::function<absl::Status()> reload) {
+    return RunEvery(kReloadTime,
+                    [this, files, reload = std::move(reload), last = absl::OkStatus()]() mutable {
+                      const absl::Status before = std::exchange(last, reload());
+                      metrics_->SetReloadFailing(files, !last.ok());
+                      if (last != before && !last.ok()) spdlog::warn("{}", last.message());
+                    });
+  }
+
+  void CheckLiveness() {
+    const std::string work = liveness_->Look(RealTime());
+    if (stuck_.exchange(!work.empty()) == !work.empty()) return;
+    ReportHealth();
+    work.empty() ? spdlog::info("the daemon makes progress again")
+                 : spdlog::error("the daemon makes no progress in {}", work);
   }
 
   grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* ScoreStream(
@@ -279,10 +318,15 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
 
   // Each uses only those above it.
   const DaemonOptions options_;
+  TlsFiles tls_;
   TokenList tokens_;
   // Why the device is lost. It is written once, before `lost_` is set.
   absl::Status loss_;
   std::atomic<bool> lost_ = false;
+  std::atomic<bool> stuck_ = false;
+  std::atomic<bool> draining_ = false;
+  std::atomic<uint64_t> rounds_of_timeouts_ = 0;
+  std::optional<Liveness> liveness_;
   std::string socket_;
   std::shared_ptr<Metrics> metrics_;
   std::unique_ptr<Engine> engine_;
@@ -294,7 +338,7 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
   std::unique_ptr<prometheus::Exposer> exposer_;
   Mutex servers_mutex_;
   std::vector<std::unique_ptr<grpc::Server>> servers_ ABSL_GUARDED_BY(servers_mutex_);
-  std::jthread timeout_thread_;
+  std::vector<std::jthread> watchers_;
 };
 
 }  // namespace

@@ -28,6 +28,8 @@ struct DaemonOptions {
   int max_connections = 0;
   Timeouts timeouts;
   std::chrono::milliseconds keepalive_time{0};
+  // How long a decoding worker may be silent.
+  std::chrono::milliseconds worker_time{0};
   // How long sessions may go on once the daemon is told to stop.
   std::chrono::milliseconds drain_time{0};
   DeviceChoice device;

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "server/flag_file.h"
 #include "server/logging.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:50051", "HOST:PORT for gRPC. Port 0 takes a free one.");
@@ -43,8 +44,7 @@ ABSL_FLAG(int32_t, max_connections, 256,
           "The most connections with a session at a time. Twice as many may be open.");
 ABSL_FLAG(double, max_live_load, 0.8,
           "The share of the device, its link, the network, the decoders and the models' threads "
-          "that live "
-          "sessions may need.");
+          "that live sessions may need.");
 ABSL_FLAG(double, network_gbps, 25,
           "What the network carries, in Gbit/s, for the load of live sessions.");
 ABSL_FLAG(uint32_t, pinned_budget_mib, 8192,
@@ -64,8 +64,9 @@ ABSL_FLAG(double, idle_seconds, 120, "How long a client may take to complete a f
 ABSL_FLAG(double, keepalive_seconds, 30,
           "Ping a silent client this often, and wait as long for its answer.");
 ABSL_FLAG(std::optional<double>, hang_seconds, std::nullopt,
-          "The device has hung if it has work and makes no progress for this long. The default is "
-          "30, and 600 on the CPU.");
+          "The device, or the daemon, has hung if it has work and makes no progress for this long. "
+          "The default is 30, and 600 on the CPU.");
+ABSL_FLAG(double, worker_seconds, 60, "How long a decoding worker may take over a picture.");
 ABSL_FLAG(double, drain_seconds, 20, "How long sessions may go on after SIGTERM or SIGINT.");
 
 namespace vmafd {
@@ -75,7 +76,7 @@ constexpr size_t kMiB = size_t{1} << 20;
 constexpr double kLongestSeconds = 1e6;
 
 // Returns the arguments that are no flags.
-std::vector<std::string> Parse(const std::vector<std::string>& arguments) {
+absl::StatusOr<std::vector<std::string>> Parse(const std::vector<std::string>& arguments) {
   constexpr std::string_view kPrefix = "VMAFD_FLAG_";
   std::vector<std::string> all;
   for (char** variable = environ; *variable != nullptr; ++variable) {
@@ -92,6 +93,7 @@ std::vector<std::string> Parse(const std::vector<std::string>& arguments) {
   }
   std::ranges::stable_partition(
       all, [](const std::string& flag) { return flag.starts_with("--flagfile="); });
+  VMAFD_ASSIGN_OR_RETURN(all, ExpandFlagFiles(all));
   all.insert(all.begin(), "vmafd");
   std::vector<char*> argv(all.size());
   std::ranges::transform(all, argv.begin(), [](std::string& argument) { return argument.data(); });
@@ -104,7 +106,7 @@ std::vector<std::string> Parse(const std::vector<std::string>& arguments) {
        .version_string = [] { return std::string(kVersion) + "\n"; }});
   const std::vector<char*> rest =
       absl::ParseCommandLine(static_cast<int>(argv.size()), argv.data());
-  return {rest.begin() + 1, rest.end()};
+  return std::vector<std::string>(rest.begin() + 1, rest.end());
 }
 
 // Reads flags that have a range, and keeps the first complaint.
@@ -134,12 +136,13 @@ class Checker {
 
 absl::StatusOr<DaemonOptions> ReadFlags(const std::vector<std::string>& arguments) {
   using absl::GetFlag;
-  const std::vector<std::string> rest = Parse(arguments);
+  const absl::StatusOr<std::vector<std::string>> rest = Parse(arguments);
   const std::string log_format = GetFlag(FLAGS_log_format);
   StartLog(log_format == "json");
   if (log_format != "json" && log_format != "text")
     return Invalid("--log_format must be text or json, not ", Quoted(log_format));
-  if (!rest.empty()) return Invalid("unexpected argument ", Quoted(rest[0]));
+  VMAFD_RETURN_IF_ERROR(rest.status());
+  if (!rest->empty()) return Invalid("unexpected argument ", Quoted(rest->front()));
   Checker check;
   DaemonOptions options{
       .listen = GetFlag(FLAGS_listen),
@@ -152,6 +155,7 @@ absl::StatusOr<DaemonOptions> ReadFlags(const std::vector<std::string>& argument
       .max_connections = check.Within(FLAGS_max_connections, 1, 1e6),
       .timeouts = {check.Time(FLAGS_opening_seconds), check.Time(FLAGS_idle_seconds)},
       .keepalive_time = check.Time(FLAGS_keepalive_seconds, 0.1),
+      .worker_time = check.Time(FLAGS_worker_seconds),
       .drain_time = check.Time(FLAGS_drain_seconds, 0),
       .device = {.gpu = GetFlag(FLAGS_device),
                  .threads = static_cast<int>(check.Within(FLAGS_threads, 0, 4096))},

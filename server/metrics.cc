@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "engine/fingerprint.h"
 #include "engine/scores/retry.h"
+#include "server/logging.h"
 #include "spdlog/spdlog.h"
 
 namespace vmafd {
@@ -112,6 +113,12 @@ Metrics::Metrics(const Device& device, const EngineOptions& options,
                          "The most memory that may be reserved. Pageable memory counts as pinned.");
   budgets->Add({{"kind", "pinned"}}).Set(static_cast<double>(options.memory.pinned_budget));
   budgets->Add({{"kind", "device"}}).Set(static_cast<double>(options.memory.device_budget));
+  dropped_lines_ =
+      &counters("log_lines_dropped_total",
+                "Lines of the log that nobody read in time, or that could not be written.")
+           ->Add({});
+  auto* reloads = gauges("reload_failing", "1 while what these files hold now cannot be used.");
+  for (const char* files : {"tls", "tokens"}) reloads_[files] = &reloads->Add({{"files", files}});
   auto* outcomes = counters("sessions_total", "Sessions closed, by outcome.");
   for (const char* outcome : kOutcomes) outcomes_[outcome] = &outcomes->Add({{"outcome", outcome}});
   auto* used = gauges("memory_used_bytes",
@@ -172,6 +179,8 @@ void Metrics::OnFrame(double queue_wait, double latency) {
 void Metrics::OnWarning(std::string_view text) { spdlog::warn("{}", text); }
 
 std::vector<prometheus::MetricFamily> Metrics::Collect() const {
+  const int64_t dropped = DroppedLogLines();
+  dropped_lines_->Increment(static_cast<double>(dropped - lines_counted_.exchange(dropped)));
   live_load_->Set(engine_->live_load());
   const MemoryReport report = engine_->memory();
   auto gauge = memory_.begin();

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -33,6 +35,12 @@ class Metrics final : public Observer, public DecodingObserver, public prometheu
   void OnSessionClosed(bool opened, const absl::Status& outcome);
   void OnReceived(size_t bytes, Intake::Way way);
   void SetDecoderCapacities(const Decoders& decoders);
+  // `files` is "tls" or "tokens".
+  void SetReloadFailing(const char* files, bool failing) {
+    reloads_.at(files)->Set(failing ? 1 : 0);
+  }
+
+  uint64_t batches() const { return static_cast<uint64_t>(batches_->Value()); }
 
   void OnPictureDecoded(bool hardware, bool damaged) override;
   void OnDecoderBusy(bool hardware, double seconds) override;
@@ -67,6 +75,10 @@ class Metrics final : public Observer, public DecodingObserver, public prometheu
   prometheus::Registry registry_;
   absl::flat_hash_map<std::string_view, Kernel> kernels_;
   absl::flat_hash_map<std::string_view, prometheus::Counter*> outcomes_;
+  absl::flat_hash_map<std::string_view, prometheus::Gauge*> reloads_;
+  prometheus::Counter* dropped_lines_;
+  // Those that the counter has.
+  mutable std::atomic<int64_t> lines_counted_ = 0;
   prometheus::Counter* frames_;
   prometheus::Counter* pixels_;
   prometheus::Counter* batches_;

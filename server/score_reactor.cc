@@ -10,6 +10,7 @@
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "absl/strings/str_join.h"
@@ -178,7 +179,7 @@ class ScoreReactor final
                                                       RegionLender::Loan& loan) const {
     VMAFD_ASSIGN_OR_RETURN(const Request request, FromProto(request_.opening()));
     const std::string_view token = request_.opening().shared_memory_token();
-    SessionOptions options = {.principal = principal_};
+    SessionOptions options = {.principal = principal_, .abandoned = opening_abandoned_.get_token()};
     if (services_.lender != nullptr && services_.lender->Knows(token)) {
       options.lend_ring = [&](size_t bytes) {
         loan = services_.lender->Lend(token, bytes);
@@ -224,7 +225,7 @@ class ScoreReactor final
       reading_ = Reading::kWanted;
       if (!failure_while_opening_.ok()) FailLocked(failure_while_opening_);
     } else {
-      outcome_ = intake.status();
+      outcome_ = failure_while_opening_.ok() ? intake.status() : failure_while_opening_;
       phase_ = Phase::kFlushing;
     }
     Advance();
@@ -256,6 +257,7 @@ class ScoreReactor final
       Advance();
     } else if (phase_ == Phase::kOpening) {
       failure_while_opening_.Update(cause);
+      opening_abandoned_.request_stop();
     } else if (phase_ == Phase::kScoring) {
       // The engine answers with the outcome.
       intake_->session().Cancel(cause);
@@ -338,6 +340,7 @@ class ScoreReactor final
   grpc::CallbackServerContext& context_;
   const std::string peer_;
   const std::string principal_;
+  const std::stop_source opening_abandoned_;
   // gRPC has these while a read or a write is under way.
   v1::ScoreStreamRequest request_;
   v1::ScoreStreamResponse response_;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -35,6 +37,12 @@ class TaskPool {
     posted_.NotifyOne();
   }
 
+  // How many tasks have ended. Nothing while there is none to run.
+  std::optional<uint64_t> progress() const {
+    const MutexLock lock(mutex_);
+    return running_ + tasks_.size() > 0 ? std::optional(ended_) : std::nullopt;
+  }
+
  private:
   void Serve() {
     const MutexLock lock(mutex_);
@@ -49,14 +57,16 @@ class TaskPool {
         std::exchange(task, nullptr)();
       }
       --running_;
+      ++ended_;
     }
   }
 
   const size_t most_threads_;
-  Mutex mutex_;
+  mutable Mutex mutex_;
   CondVar posted_;
   std::deque<absl::AnyInvocable<void() &&>> tasks_ ABSL_GUARDED_BY(mutex_);
   size_t running_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t ended_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::vector<std::jthread> threads_ ABSL_GUARDED_BY(mutex_);
 };

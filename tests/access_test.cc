@@ -213,6 +213,7 @@ TEST_P(AccessTest, AClientsTextStaysText) {
     EXPECT_OK(Score(*client, request, inputs_));
     request.features[0].name = request.models[0].name;
     EXPECT_THAT(Score(*client, request, inputs_), IsInvalid("unknown feature"));
+    daemon.AwaitLine("unknown feature");
     const std::string log = daemon.err();
     EXPECT_THAT(log, HasSubstr("forged"));
     int of_session = 0;

@@ -67,7 +67,7 @@ TEST_P(DaemonTest, CountsItsWork) {
     EXPECT_GE(samples.at("vmafd_kernel_launches_total" + labels),
               samples.at("vmafd_kernel_duration_seconds_count" + labels));
   }
-  EXPECT_THAT(daemon_->err(), HasSubstr(absl::StrCat("session=", id, " done after 100 frames")));
+  EXPECT_TRUE(daemon_->Logs(absl::StrCat("session=", id, " done after 100 frames")));
 }
 
 TEST_P(DaemonTest, TimesTheKernelsOfEveryMetric) {

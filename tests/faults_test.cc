@@ -218,7 +218,7 @@ TEST_P(ClientFaultTest, AClientThatNeverReadsTimesOut) {
       frame += 2;
       return Outcomes("timed_out") == 1;
     }));
-    EXPECT_THAT(daemon_->err(), testing::HasSubstr("the client has read nothing for 1.5 s"));
+    EXPECT_TRUE(daemon_->Logs("the client has read nothing for 1.5 s"));
   });
 }
 

@@ -91,6 +91,35 @@ TEST_P(PacketsTest, OneThreadMixesRawFramesWithPacketsThatLag) {
   }
 }
 
+TEST_P(PacketsTest, FramesBeyondADecodersEndNeedNotBeSentOnceItIsTold) {
+  Request request = RequestOf(clips_);
+  request.codings.erase(request.codings.begin());
+  const std::unique_ptr<Client> client = Must(OpenInProcess({GetParam()}));
+  const auto stream = Must(client->Open(request, nullptr));
+  const int64_t count = std::ssize(clips_[1].packets);
+  std::promise<void> told;
+  std::promise<void> answered;
+  stream->set_on_decoding([&](const DecodingProgress& progress) {
+    if (!progress.frame_count) return;
+    told.set_value();
+    answered.get_future().wait();
+  });
+  for (int64_t frame = 0; frame < count; ++frame) {
+    std::ranges::fill(*Must(stream->Borrow(0, frame)), 0);
+    ASSERT_OK(stream->Submit(0, frame));
+    ASSERT_OK(stream->WritePacket(1, clips_[1].packets[frame]));
+  }
+  ASSERT_OK(stream->End(1, 0));
+  told.get_future().wait();
+  // The reference is longer, and learns from the lack of a slot that it is no longer needed.
+  int64_t frame = count;
+  for (; Must(stream->Borrow(0, frame)); ++frame) EXPECT_OK(stream->Submit(0, frame));
+  EXPECT_OK(stream->End(0, frame + 1));
+  answered.set_value();
+  ASSERT_OK_AND_ASSIGN(const Summary summary, stream->Wait());
+  EXPECT_EQ(summary.renditions[0].frames, count);
+}
+
 TEST_P(PacketsTest, ManyTimesTheCreditGetsThroughAndAnOversizedPacketDoesNot) {
   std::vector<CodedClip> clips = clips_;
   // A unit of filler data.
@@ -111,7 +140,7 @@ TEST_P(PacketsTest, ADamagedStretchIsFlaggedAndScoredAlike) {
   const CodedScores clean = ScoreOnTheCpu(clips_);
   EXPECT_NE(scores.values[20], clean.values[20]);
   EXPECT_EQ(scores.values[30], clean.values[30]);
-  EXPECT_THAT(daemon_->err(), testing::HasSubstr("decodes damage in the reference"));
+  EXPECT_TRUE(daemon_->Logs("decodes damage in the reference"));
 }
 
 TEST_P(PacketsTest, AStreamThatLosesAPacketOrItsStartIsScoredAlike) {

@@ -43,6 +43,11 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations: {summary: "Daemons differ in their arithmetic, so streams cannot move between them."}
+      - alert: VmafdRotationFailing
+        expr: vmafd_reload_failing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A daemon cannot use its new certificate, key or tokens."}
       - alert: VmafdAccessDenied
         expr: sum by (job, namespace) (rate(vmafd_sessions_total{outcome="denied"}[5m])) > 0.1
         for: 15m

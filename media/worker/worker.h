@@ -1,6 +1,7 @@
 // Software decoding of a client's bytes, in a confined process whose crash fails one session.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -17,8 +18,9 @@ inline constexpr char kWorkerArgument[] = "--be_a_decoding_worker";
 int RunDecodingWorker();
 
 // Each decoder has a new process, which its destruction kills. Once `stop` is requested, its calls
-// give CANCELLED.
-absl::StatusOr<std::unique_ptr<Decoder>> OpenWorkerDecoder(const SoftwareDecoderOrder& order,
+// give CANCELLED. They fail if the process takes or says nothing for as long as `patience`.
+absl::StatusOr<std::unique_ptr<Decoder>> OpenWorkerDecoder(std::chrono::milliseconds patience,
+                                                           const SoftwareDecoderOrder& order,
                                                            std::stop_token stop);
 
 // Asks a worker for the codecs that it decodes, which also shows that workers can run here.

@@ -30,8 +30,9 @@ constexpr int kMostPicturesOfAPacket = 256;
 
 class WorkerDecoder final : public Decoder {
  public:
-  WorkerDecoder(SoftwareDecoderOrder order, std::stop_token stop)
-      : order_(std::move(order)), stop_(std::move(stop)) {}
+  WorkerDecoder(SoftwareDecoderOrder order, std::stop_token stop,
+                std::chrono::milliseconds patience)
+      : order_(std::move(order)), stop_(std::move(stop)), patience_(patience) {}
 
   ~WorkerDecoder() override {
     if (process_ == 0) return;
@@ -75,6 +76,9 @@ class WorkerDecoder final : public Decoder {
       return absl::ResourceExhaustedError("there is no socket for a decoding worker");
     socket_ = UniqueFd(ends[0]);
     const UniqueFd theirs(ends[1]);
+    const timeval patience = {patience_.count() / 1000, patience_.count() % 1000 * 1000};
+    for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO})
+      setsockopt(socket_.get(), SOL_SOCKET, direction, &patience, sizeof(patience));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, theirs.get(), worker::kSocket);
@@ -98,9 +102,12 @@ class WorkerDecoder final : public Decoder {
         absl::ErrnoToStatus(error, "cannot start a decoding worker").message());
   }
 
-  absl::Status Lost() const {
-    return stop_.stop_requested() ? absl::CancelledError("cancelled")
-                                  : absl::InternalError("the decoding worker has died");
+  // `result` is that of the call on the socket.
+  absl::Status Lost(ssize_t result) const {
+    if (stop_.stop_requested()) return absl::CancelledError("cancelled");
+    if (result == 0 || errno != EAGAIN) return absl::InternalError("the decoding worker has died");
+    return absl::InternalError(
+        absl::StrCat("the decoding worker has stalled for ", patience_.count() / 1e3, " s"));
   }
 
   template <typename Header>
@@ -111,7 +118,7 @@ class WorkerDecoder final : public Decoder {
       while (!bytes.empty()) {
         const ssize_t sent =
             TEMP_FAILURE_RETRY(send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
-        if (sent <= 0) return Lost();
+        if (sent <= 0) return Lost(sent);
         bytes.remove_prefix(sent);
       }
     }
@@ -122,7 +129,7 @@ class WorkerDecoder final : public Decoder {
     for (size_t done = 0; done < count;) {
       const ssize_t got = TEMP_FAILURE_RETRY(
           recv(socket_.get(), static_cast<char*>(out) + done, count - done, MSG_WAITALL));
-      if (got <= 0) return Lost();
+      if (got <= 0) return Lost(got);
       done += got;
     }
     return absl::OkStatus();
@@ -164,6 +171,7 @@ class WorkerDecoder final : public Decoder {
 
   const SoftwareDecoderOrder order_;
   const std::stop_token stop_;
+  const std::chrono::milliseconds patience_;
   pid_t process_ = 0;
   UniqueFd socket_;
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
@@ -172,15 +180,17 @@ class WorkerDecoder final : public Decoder {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Decoder>> OpenWorkerDecoder(const SoftwareDecoderOrder& order,
+absl::StatusOr<std::unique_ptr<Decoder>> OpenWorkerDecoder(std::chrono::milliseconds patience,
+                                                           const SoftwareDecoderOrder& order,
                                                            std::stop_token stop) {
-  auto decoder = std::make_unique<WorkerDecoder>(order, std::move(stop));
+  auto decoder = std::make_unique<WorkerDecoder>(order, std::move(stop), patience);
   VMAFD_RETURN_IF_ERROR(decoder->Start().status());
   return decoder;
 }
 
 absl::StatusOr<std::vector<std::string>> WorkerCodecs() {
-  VMAFD_ASSIGN_OR_RETURN(const std::string names, WorkerDecoder({}, {}).Start());
+  constexpr auto kPatience = std::chrono::seconds(30);
+  VMAFD_ASSIGN_OR_RETURN(const std::string names, WorkerDecoder({}, {}, kPatience).Start());
   return std::vector<std::string>(absl::StrSplit(names, ' '));
 }
 

@@ -53,6 +53,10 @@ class DaemonProcess : public Process {
   explicit DaemonProcess(const Arguments& flags, const std::string& program = "server/vmafd");
 
   const std::string& address() const { return address_; }
+  // Whether the text comes to stand in its log, which is written a moment after each event.
+  bool Logs(const std::string& text) const {
+    return Eventually([&] { return err().find(text) != std::string::npos; });
+  }
   // The samples of /metrics, by their names with labels.
   std::map<std::string, double> Scrape() const;
 

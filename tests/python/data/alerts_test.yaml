@@ -113,3 +113,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: vmafd}
             exp_annotations: {summary: "Clients keep coming without a valid token."}
+  - interval: 1m
+    input_series:
+      - {series: 'vmafd_reload_failing{files="tls",instance="a"}', values: 0x9 1x20}
+      - {series: 'vmafd_reload_failing{files="tokens",instance="a"}', values: 0x17 1 0x10}
+    alert_rule_test:
+      - {alertname: VmafdRotationFailing, eval_time: 12m}
+      - alertname: VmafdRotationFailing
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, files: tls, instance: a}
+            exp_annotations: {summary: "A daemon cannot use its new certificate, key or tokens."}
