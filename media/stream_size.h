@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -18,6 +19,6 @@ struct StreamSize {
 };
 
 // Measures the first video stream of a regular file.
-absl::StatusOr<StreamSize> MeasureVideo(const std::string& path);
+absl::StatusOr<StreamSize> MeasureVideo(const std::string& path, const std::stop_token& stop);
 
 }  // namespace vmafd

@@ -1,7 +1,6 @@
 #include "media/video_reader.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,16 +39,17 @@ bool IsContainer(std::string_view head) {
 }  // namespace
 
 absl::StatusOr<VideoReader> VideoReader::Open(const std::string& path, std::stop_token stop,
-                                              bool allow_network) {
+                                              bool allow_network,
+                                              std::shared_ptr<PipeGroup> pipes) {
   VideoReader reader;
   reader.path_ = path;
   reader.allow_network_ = allow_network;
   reader.name_ = path == "-" ? "standard input" : path;
   reader.stop_ = std::move(stop);
-  reader.file_ = UniqueFd(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                      : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  UniqueFd opened(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat file;
-  if (!reader.file_.valid() || fstat(reader.file_.get(), &file) != 0) {
+  if (!opened.valid() || fstat(opened.get(), &file) != 0) {
     if (errno != ENOENT || !absl::StrContains(path, "://"))
       return absl::ErrnoToStatus(errno, "cannot open " + reader.name_);
     if (!allow_network)
@@ -58,28 +58,37 @@ absl::StatusOr<VideoReader> VideoReader::Open(const std::string& path, std::stop
   }
   if (S_ISDIR(file.st_mode)) return Invalid(path, " is a folder");
   if (S_ISREG(file.st_mode)) {
-    reader.size_ = file.st_size;
+    reader.size_ = reader.bytes_when_opened_ = file.st_size;
     reader.file_bytes_ = path == "-" ? 0 : file.st_size;
-    reader.offset_ = lseek(reader.file_.get(), 0, SEEK_CUR);
-  } else if (S_ISFIFO(file.st_mode)) {
-    // Fewer switches between the two processes, where it is allowed.
-    fcntl(reader.file_.get(), F_SETPIPE_SZ, 1 << 20);
+    reader.offset_ = lseek(opened.get(), 0, SEEK_CUR);
+    reader.file_ = std::make_shared<UniqueFd>(std::move(opened));
+    return reader;
   }
+  // Fewer switches between the two processes, where it is allowed.
+  if (S_ISFIFO(file.st_mode)) fcntl(opened.get(), F_SETPIPE_SZ, 1 << 20);
+  if (pipes == nullptr) pipes = std::make_shared<PipeGroup>();
+  reader.pipe_ = pipes->Add(std::move(opened), reader.name_);
   return reader;
 }
 
+bool VideoReader::has_grown() const {
+  struct stat file;
+  return file_ != nullptr && fstat(file_->get(), &file) == 0 && file.st_size > bytes_when_opened_;
+}
+
 absl::Status VideoReader::ReadHeader(const std::optional<Format>& raw) {
-  const bool piped = file_.valid() && !seekable();
+  const bool piped = pipe_ != nullptr;
   std::string head;
-  if (file_.valid()) {
+  if (piped || file_ != nullptr) {
     VMAFD_ASSIGN_OR_RETURN(head, ReadText(kSignature.size()));
     if (head.empty()) return absl::DataLossError(name_ + " is empty: it has no frames");
   }
   if (head == kSignature) {
     VMAFD_RETURN_IF_ERROR(StartY4m(head));
-  } else if (raw && file_.valid() && !IsContainer(head)) {
+  } else if (raw && !head.empty() && !IsContainer(head)) {
     VMAFD_RETURN_IF_ERROR(StartRaw(head, *raw));
   } else if (const absl::Status status = StartDecoder(head); !status.ok()) {
+    if (piped) VMAFD_RETURN_IF_ERROR(Within(name_, pipe_->failure()));
     return {status.code(),
             absl::StrCat(
                 name_, " is not Y4M, and ", status.message(),
@@ -88,7 +97,7 @@ absl::Status VideoReader::ReadHeader(const std::optional<Format>& raw) {
                     : (piped ? ". An MP4 whose index comes last cannot be read from a pipe" : ""))};
   }
   if (seekable()) {
-    mapper_ = std::make_unique<FileMapper>(file_.get(), *size_);
+    mapper_ = std::make_unique<FileMapper>(file_->get(), *size_);
     first_frame_offset_ = offset_;
     tags_.frames = (*size_ - offset_) / frame_spacing();
     if ((*size_ - offset_) % frame_spacing() == 0) evenly_spaced_frames_ = tags_.frames;
@@ -114,21 +123,21 @@ absl::Status VideoReader::StartRaw(const std::string& head, const Format& format
   format_ = format;
   stored_frame_bytes_ = static_cast<int64_t>(format_.frame_bytes());
   offset_ -= std::ssize(head);
-  if (!seekable()) unread_ = head;
+  if (!seekable()) pipe_->Unread(head);
   if (!seekable() || (*size_ - offset_) % stored_frame_bytes_ == 0) return absl::OkStatus();
   return Invalid(name_, " has ", *size_ - offset_, " bytes, which is no whole number of frames of ",
                  ToString(format_), " (", stored_frame_bytes_, " bytes each)");
 }
 
 absl::Status VideoReader::StartDecoder(const std::string& head) {
-  Origin origin = {.url = path_, .allow_network = allow_network_, .stop = stop_};
-  if (file_.valid()) {
-    origin.url = path_ == "-" ? "file:/dev/stdin" : "file:" + path_;
-    origin.file = std::make_shared<UniqueFd>(std::move(file_));
-    origin.is_regular = seekable();
-    origin.start = offset_ - std::ssize(head);
-    if (!seekable()) origin.head = head;
-  }
+  Origin origin = {.url = path_,
+                   .file = file_,
+                   .start = file_ != nullptr ? offset_ - std::ssize(head) : 0,
+                   .pipe = pipe_,
+                   .allow_network = allow_network_,
+                   .stop = stop_};
+  if (!head.empty()) origin.url = path_ == "-" ? "file:/dev/stdin" : "file:" + path_;
+  if (pipe_ != nullptr) pipe_->Unread(head);
   size_.reset();
   VMAFD_ASSIGN_OR_RETURN(compressed_, CompressedReader::Open(std::move(origin)));
   format_ = compressed_->format();
@@ -147,10 +156,9 @@ absl::StatusOr<VideoReader> VideoReader::Reopen(std::stop_token stop) const {
     reader.compressed_ = compressed_->Reopen(reader.stop_);
     return reader;
   }
-  reader.file_ = UniqueFd(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0));
-  if (!reader.file_.valid()) return absl::ErrnoToStatus(errno, "cannot open " + name_ + " again");
+  reader.file_ = file_;
   reader.size_ = size_;
-  reader.mapper_ = std::make_unique<FileMapper>(reader.file_.get(), *size_);
+  reader.mapper_ = std::make_unique<FileMapper>(file_->get(), *size_);
   reader.first_frame_offset_ = reader.offset_ = first_frame_offset_;
   reader.evenly_spaced_frames_ = evenly_spaced_frames_;
   reader.stored_frame_bytes_ = stored_frame_bytes_;
@@ -169,29 +177,36 @@ void VideoReader::JumpTo(int64_t frame) {
 
 absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::NextDecoded() {
   const absl::StatusOr<std::optional<CompressedReader::Picture>> next = compressed_->NextPicture();
+  if (absl::IsInvalidArgument(next.status()) && next_index_ > 0)
+    return Within(name_, absl::DataLossError(next.status().message()));
   VMAFD_RETURN_IF_ERROR(Within(name_, next.status()));
   if (!*next) return std::nullopt;
+  ++next_index_;
   const auto& [index, time, damaged] = **next;
   return Frame{index, 0, compressed_->SecondsOf(index, time), damaged};
 }
 
 absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::Next() {
   if (compressed_ != nullptr) return NextDecoded();
+  // What a file has gained since it was opened is left out, so that all its readers agree.
+  if (seekable() && offset_ >= *size_) return std::nullopt;
   if (tags_.kind == VideoTags::kY4m) {
     VMAFD_ASSIGN_OR_RETURN(std::string line, ReadText(kFrameMarker.size() + 1));
-    if (line.empty() && offset_ < size_.value_or(0)) return CutShort(next_index_);
+    if (line.empty() && seekable()) return CutShort(next_index_);
     if (line.empty()) return std::nullopt;
     if (!kFrameMarker.starts_with(line.substr(0, kFrameMarker.size()))) {
-      return Invalid(name_, ": frame ", next_index_,
-                     " does not start with FRAME; the header's size or format may be wrong");
+      const std::string text =
+          absl::StrCat(name_, ": frame ", next_index_, " does not start with FRAME");
+      // Once a frame has ended where the header said, the header is right.
+      return next_index_ > 1 ? absl::DataLossError(text)
+                             : Invalid(text, "; the header's size or format may be wrong");
     }
     VMAFD_RETURN_IF_ERROR(CompleteLine(line));
     if (!line.ends_with('\n')) return CutShort(next_index_);
-  } else if (seekable()) {
-    if (offset_ == *size_) return std::nullopt;
-  } else if (unread_.empty()) {
-    VMAFD_ASSIGN_OR_RETURN(unread_, ReadText(1));
-    if (unread_.empty()) return std::nullopt;
+  } else if (!seekable()) {
+    VMAFD_ASSIGN_OR_RETURN(std::string first, ReadText(1));
+    if (first.empty()) return std::nullopt;
+    pipe_->Unread(std::move(first));
   }
   Frame frame = {next_index_, offset_};
   if (tags_.frame_rate) frame.time = next_index_ / *tags_.frame_rate;
@@ -232,30 +247,26 @@ absl::Status VideoReader::CheckMapped() const {
 absl::StatusOr<size_t> VideoReader::ReadAt(int64_t offset, std::span<uint8_t> out) const {
   size_t done = 0;
   while (done < out.size()) {
-    if (!seekable()) {
-      if (stop_.stop_requested()) return absl::CancelledError("stopped reading " + name_);
-      if (pollfd ready = {file_.get(), POLLIN}; poll(&ready, 1, 100) <= 0) continue;
-    }
-    const std::span rest = out.subspan(done);
-    const ssize_t got = seekable() ? pread(file_.get(), rest.data(), rest.size(),
-                                           offset + static_cast<int64_t>(done))
-                                   : read(file_.get(), rest.data(), rest.size());
-    if (got == 0) break;
-    if (got > 0) {
-      done += got;
-    } else if (errno != EINTR && errno != EAGAIN) {
-      return absl::ErrnoToStatus(errno, "cannot read " + name_);
-    }
+    const absl::StatusOr<size_t> got =
+        ReadSome(offset + static_cast<int64_t>(done), out.subspan(done));
+    VMAFD_RETURN_IF_ERROR(Within(name_, got.status()));
+    if (*got == 0) break;
+    done += *got;
   }
   return done;
 }
 
+absl::StatusOr<size_t> VideoReader::ReadSome(int64_t offset, std::span<uint8_t> out) const {
+  if (pipe_ != nullptr) return pipe_->ReadSome(out, stop_);
+  const ssize_t got = TEMP_FAILURE_RETRY(pread(file_->get(), out.data(), out.size(), offset));
+  if (got >= 0) return got;
+  return absl::DataLossError(absl::ErrnoToStatus(errno, "it cannot be read").message());
+}
+
 absl::StatusOr<size_t> VideoReader::ReadNext(std::span<uint8_t> out) {
-  const size_t kept = unread_.copy(reinterpret_cast<char*>(out.data()), out.size());
-  unread_.erase(0, kept);
-  VMAFD_ASSIGN_OR_RETURN(const size_t got, ReadAt(offset_, out.subspan(kept)));
+  VMAFD_ASSIGN_OR_RETURN(const size_t got, ReadAt(offset_, out));
   offset_ += static_cast<int64_t>(got);
-  return kept + got;
+  return got;
 }
 
 absl::StatusOr<std::string> VideoReader::ReadText(size_t count) {

@@ -13,6 +13,7 @@
 #include "base/unique_fd.h"
 #include "media/container/compressed_reader.h"
 #include "media/file_mapper.h"
+#include "media/pipe.h"
 #include "media/video_tags.h"
 
 namespace vmafd {
@@ -24,7 +25,8 @@ namespace vmafd {
 //   VMAFD_ASSIGN_OR_RETURN(std::optional<VideoReader::Frame> frame, reader.Next());
 //   if (frame) VMAFD_RETURN_IF_ERROR(reader.Read(*frame, buffer));
 //
-// Every error names the input. A frame that is cut short gives DataLoss. Once `stop` is requested,
+// Every error names the input. An input that is cut short, or goes bad after its first frame, gives
+// DataLoss. Once `stop` is requested,
 // a read that waits for a pipe gives Cancelled. Not thread-safe, except as seekable() says.
 class VideoReader {
  public:
@@ -39,9 +41,11 @@ class VideoReader {
     bool damaged = false;
   };
 
-  // Reads nothing yet, so that one process can feed several FIFOs. "-" is standard input.
+  // Waits for no writer and reads nothing yet, so that a producer may open and fill FIFOs in any
+  // order. "-" is standard input. A pipe joins `pipes`, if that is not null.
   static absl::StatusOr<VideoReader> Open(const std::string& path, std::stop_token stop,
-                                          bool allow_network = false);
+                                          bool allow_network = false,
+                                          std::shared_ptr<PipeGroup> pipes = nullptr);
 
   // Knows Y4M and the common containers by their signatures. Anything else is raw video of the
   // format `raw` if that is given, and else FFmpeg's to decode.
@@ -52,6 +56,8 @@ class VideoReader {
   const VideoTags& tags() const { return tags_; }
   // The size of a regular file with a name, which could be opened again. Else 0.
   int64_t file_bytes() const { return file_bytes_; }
+  // Whether it is a regular file, and has grown since it was opened. Any thread may call this.
+  bool has_grown() const;
   // Null unless the input is compressed. Its packets may be taken in place of its frames.
   CompressedReader* compressed() const { return compressed_.get(); }
   // The frames of an uncompressed file in which they lie evenly spaced.
@@ -85,6 +91,7 @@ class VideoReader {
   absl::Status StartY4m(std::string line);
   absl::Status StartRaw(const std::string& head, const Format& format);
   absl::Status StartDecoder(const std::string& head);
+  absl::StatusOr<size_t> ReadSome(int64_t offset, std::span<uint8_t> out) const;
   // Both return fewer bytes than asked for only at the end of the input.
   absl::StatusOr<size_t> ReadAt(int64_t offset, std::span<uint8_t> out) const;
   absl::StatusOr<size_t> ReadNext(std::span<uint8_t> out);
@@ -101,8 +108,10 @@ class VideoReader {
   bool allow_network_ = false;
   int64_t file_bytes_ = 0;
   std::unique_ptr<CompressedReader> compressed_;
-  // Of an uncompressed input.
-  UniqueFd file_;
+  // A regular file, with its size when it was opened; or a pipe; or neither, for a URL.
+  std::shared_ptr<const UniqueFd> file_;
+  int64_t bytes_when_opened_ = 0;
+  std::shared_ptr<Pipe> pipe_;
   // Null unless the input is seekable.
   std::unique_ptr<FileMapper> mapper_;
   std::stop_token stop_;
@@ -110,8 +119,6 @@ class VideoReader {
   int64_t first_frame_offset_ = 0;
   int64_t offset_ = 0;
   std::optional<int64_t> evenly_spaced_frames_;
-  // What was read of a pipe to see whether more follows.
-  std::string unread_;
   Format format_;
   VideoTags tags_;
   // A frame's bytes in the input, with any alpha plane.

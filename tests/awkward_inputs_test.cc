@@ -106,9 +106,6 @@ TEST_P(AwkwardInputsTest, WhatCannotBeScoredIsRefusedByName) {
       {"vmafc -r r.y4m -d .", "is a folder"},
       {"ff -i d.y4m -c:v ffv1 d.mkv; VMAFD_FFMPEG_DIR=. vmafc -r r.y4m -d d.mkv",
        "d.mkv.*there is no ffmpeg"},
-      {"ff -i d.y4m a.m2v; ff -i d.y4m -s 176x144 b.m2v; cat a.m2v b.m2v b.m2v >c.m2v; vmafc -r "
-       "c.m2v -d c.m2v",
-       "c.m2v: it changes from 352x288.* to 176x144"},
       {"vmafc -r r.y4m -d d.y4m --crop 64x64+300+0", "crop reaches beyond d.y4m"},
       {"vmafc -r r.y4m -d d.y4m --frames 5-9", "no frames in the range"},
       {"vmafc -r r.y4m -d d.y4m --frame_skip_dist 3", "d.y4m has no frames from frame 3 on"},
@@ -231,8 +228,12 @@ TEST_P(AwkwardInputsTest, ContainersGiveEveryFrameOnce) {
   EXPECT_EQ(
       Column(Log("vmafc -r r.y4m -d rgb.mov")),
       Column(Log("VMAFD_FFMPEG_DIR=$(dirname $(command -v ffmpeg)) vmafc -r r.y4m -d rgb.mov")));
-  EXPECT_THAT(Told(Log("head -c -9000 d.mkv >cut.mkv; vmafc -r r.y4m -d cut.mkv")),
-              HasSubstr("FFmpeg met an error in cut.mkv"));
+  EXPECT_THAT(Told(Log("head -c -9000 d.mkv >cut.mkv; vmafc -r r.y4m -d cut.mkv", 234)),
+              HasSubstr("incomplete: cut.mkv: it is cut short"));
+  EXPECT_THAT(Told(Log("ff -i d.y4m a.m2v; ff -i d.y4m -s 176x144 b.m2v; cat a.m2v b.m2v b.m2v "
+                       ">c.m2v; vmafc -r c.m2v -d c.m2v",
+                       234)),
+              ContainsRegex("c.m2v: it changes from 352x288.* to 176x144"));
 }
 
 TEST_P(AwkwardInputsTest, ColourTagsChooseTheMatrixAndWarnOfHdr) {

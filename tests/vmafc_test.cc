@@ -133,7 +133,7 @@ TEST_P(VmafcTest, WritesALogForEachRendition) {
 
 TEST_P(VmafcTest, AFailureNamesItsCauseAndKeepsTheOldLog) {
   Clip bright = pair_[1];
-  SetSample(bright.format, bright.pictures[3], 5, 2000);
+  SetSample(bright.format, bright.pictures[1], 5, 2000);
   const std::tuple<Arguments, int, const char*> cases[] = {
       {{"-r", reference_}, 1, "-d"},
       {files_ + Arguments{"--sharp"}, 1, "--sharp"},

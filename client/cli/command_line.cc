@@ -98,6 +98,16 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text v) { return Set(p.depth, ParseInteger(v, 8, 16)); }},
     {"allow_network", 0, nullptr, "Let FFmpeg fetch inputs by URL.",
      [](Parsed& p, Text) { return Set(p.job.allow_network, true); }},
+    {"pipe_buffer_mib", 0, "N", "Keep this much of pipes that are ahead. The default is 1024.",
+     [](Parsed& p, Text v) {
+       VMAFD_ASSIGN_OR_RETURN(const size_t mebibytes, ParseInteger(v, 0, 1 << 20));
+       return Set(p.job.pipes.buffer_bytes, mebibytes << 20);
+     }},
+    {"pipe_stall_seconds", 0, "N", "Give up on a pipe that gives or takes nothing this long.",
+     [](Parsed& p, Text v) {
+       VMAFD_ASSIGN_OR_RETURN(const int seconds, ParseInteger(v, 1, 1000000));
+       return Set(p.job.pipes.stall_time, std::chrono::seconds(seconds));
+     }},
 
     Heading("For the -r or -d before them"),
     {"raw", 0, "WxH:NAME[:N]", "It is raw video of this size, pixel format and depth.",
@@ -137,15 +147,13 @@ constexpr Flag kFlags[] = {
     {"frames", 0, "FIRST-[LAST]", "Score these, with the bits that they have in the whole clip.",
      [](Parsed& p, Text v) { return Set(p.job.range, ParseRange(v)); }},
     {"frame_cnt", 0, "N", "The clip ends after N frames.",
-     [](Parsed& p, Text v) { return Set(p.job.frame_count, ParseUnsigned(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.frame_count, ParseLimit(v)); }},
     {"frame_skip_ref", 0, "N", "The clip starts N frames into the reference.",
-     [](Parsed& p, Text v) { return Set(p.job.reference_skip, ParseUnsigned(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.reference_skip, ParseCount(v)); }},
     {"frame_skip_dist", 0, "N", "The clip starts N frames into each -d.",
-     [](Parsed& p, Text v) { return Set(p.job.distorted_skip, ParseUnsigned(v)); }},
+     [](Parsed& p, Text v) { return Set(p.job.distorted_skip, ParseCount(v)); }},
     {"subsample", 0, "N", "Report every Nth frame.",
-     [](Parsed& p, Text v) {
-       return SetCapped(p.job.request.subsample, ParseUnsigned(v), INT_MAX);
-     }},
+     [](Parsed& p, Text v) { return SetCapped(p.job.request.subsample, ParseCount(v), INT_MAX); }},
     {"find_offset", 0, "N", "Find each -d's offset, within N frames, and apply it.",
      [](Parsed& p, Text v) { return Set(p.job.offset_reach, ParseInteger(v, 1, 10000)); }},
     {"pair_by_time", 0, nullptr, "Pair each reference frame with the one shown at its time.",
@@ -212,11 +220,11 @@ constexpr Flag kFlags[] = {
     {"device", 0, "N", "Which GPU to use, without --server.",
      [](Parsed& p, Text v) { return Set(p.job.scorer.gpu, ParseInteger(v, 0, INT_MAX)); }},
     {"threads", 0, "N", "CPU threads, without --server. The default is all cores.",
-     [](Parsed& p, Text v) { return SetCapped(p.job.scorer.threads, ParseUnsigned(v), 256); }},
+     [](Parsed& p, Text v) { return SetCapped(p.job.scorer.threads, ParseLimit(v), 256); }},
     {"gpumask", 0, "BITS", "Anything but 0 keeps this process off the GPU.",
-     [](Parsed& p, Text v) { return Set(p.gpu_mask, ParseUnsigned(v)); }},
+     [](Parsed& p, Text v) { return Set(p.gpu_mask, ParseMask(v)); }},
     {"cpumask", 0, "BITS", "Ignored: every instruction set gives the same bits.",
-     [](Parsed&, Text v) { return ParseUnsigned(v).status(); }},
+     [](Parsed&, Text v) { return ParseMask(v).status(); }},
     {"server", 0, "HOST:PORT[,...]", "Score on that daemon, or across all of those.",
      [](Parsed& p, Text v) { return SetName(p.job.scorer.server, v); }},
     {"no_shared_memory", 0, nullptr, "Send frames over gRPC even to a daemon on this host.",

@@ -47,9 +47,22 @@ TEST(CommandLineTest, TakesLibvmafsSpellings) {
   EXPECT_THAT(command.report.logs, ElementsAre("y"));
   EXPECT_EQ(command.report.log_style.format, LogFormat::kJson);
   EXPECT_EQ(command.job.scorer.threads, 16);
-  EXPECT_EQ(command.job.frame_count, 0xffffffff);
+  EXPECT_EQ(command.job.frame_count, 0);
   EXPECT_EQ(command.job.request.required_backend, Backend::kCpu);
   EXPECT_THAT(command.job.request.features, ElementsAre(FeatureRequest{"vif"}));
+}
+
+TEST(CommandLineTest, ANumberMeansWhatItSays) {
+  ASSERT_OK_AND_ASSIGN(const CommandLine command,
+                       Parse("--offset 010 --frame_cnt 4294967297 --frame_skip_ref 0x10 "
+                             "--cpumask 0xffffffffffffffff"));
+  EXPECT_EQ(command.job.inputs[1].offset, 10);
+  EXPECT_EQ(command.job.frame_count, 4294967297);
+  EXPECT_EQ(command.job.reference_skip, 16);
+  EXPECT_EQ(Parse("--offset -0x10")->job.inputs[1].offset, -16);
+  for (const char* flags : {"--subsample -3", "--frame_cnt -2", "--frame_skip_dist -1",
+                            "--threads -2", "--frame_cnt 18446744073709551617"})
+    EXPECT_THAT(Parse(flags).status(), test::IsInvalid("must be a whole number from 0")) << flags;
 }
 
 TEST(CommandLineTest, PresetsAndUnnamedModelsGetTheirNames) {

@@ -1,8 +1,8 @@
 #include "client/cli/flag_values.h"
 
 #include <cmath>
-#include <cstdlib>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "base/limits.h"
@@ -14,23 +14,33 @@ namespace {
 
 using Pair = std::pair<std::string, std::string>;
 
-std::optional<int64_t> InCSyntax(const std::string& text) {
-  char* end = nullptr;
-  const int64_t value = std::strtoll(text.c_str(), &end, 0);
-  return text.empty() || *end != '\0' ? std::nullopt : std::optional(value);
+absl::StatusOr<int64_t> ParseWithin(const std::string& text, int64_t least, int64_t most) {
+  int64_t value = 0;
+  const bool is_number = absl::StrContainsIgnoreCase(text, "0x") ? absl::SimpleHexAtoi(text, &value)
+                                                                 : absl::SimpleAtoi(text, &value);
+  if (is_number && value >= least && value <= most) return value;
+  return Invalid("must be a whole number from ", least, " to ", most, ", not ", Quoted(text));
 }
 
 }  // namespace
 
 absl::StatusOr<int> ParseInteger(const std::string& text, int least, int most) {
-  const std::optional<int64_t> value = InCSyntax(text);
-  if (value && *value >= least && *value <= most) return static_cast<int>(*value);
-  return Invalid("must be a whole number from ", least, " to ", most, ", not ", Quoted(text));
+  VMAFD_ASSIGN_OR_RETURN(const int64_t value, ParseWithin(text, least, most));
+  return static_cast<int>(value);
 }
 
-absl::StatusOr<int64_t> ParseUnsigned(const std::string& text) {
-  if (const std::optional<int64_t> value = InCSyntax(text)) return static_cast<uint32_t>(*value);
-  return Invalid("must be a whole number, not ", Quoted(text));
+absl::StatusOr<int64_t> ParseCount(const std::string& text) {
+  return ParseWithin(text, 0, kMaxFrameIndex);
+}
+
+absl::StatusOr<int64_t> ParseLimit(const std::string& text) {
+  return text == "-1" ? 0 : ParseCount(text);
+}
+
+absl::StatusOr<int64_t> ParseMask(const std::string& text) {
+  if (uint64_t bits = 0; text.starts_with("0x") && absl::SimpleHexAtoi(text, &bits))
+    return static_cast<int64_t>(bits);
+  return ParseWithin(text, INT64_MIN, INT64_MAX);
 }
 
 absl::StatusOr<double> ParseRate(const std::string& text) {

@@ -11,10 +11,14 @@
 
 namespace vmafd {
 
-// An integer in C's syntax, as libvmaf takes it, so 0x10 is 16.
+// A decimal integer, or after 0x a hexadecimal one.
 absl::StatusOr<int> ParseInteger(const std::string& text, int least, int most);
-// The same, cut to 32 unsigned bits as libvmaf does, so that -1 has all of them set.
-absl::StatusOr<int64_t> ParseUnsigned(const std::string& text);
+// The same, from 0 to kMaxFrameIndex.
+absl::StatusOr<int64_t> ParseCount(const std::string& text);
+// The same, or -1, which libvmaf's users give for no limit. That becomes 0.
+absl::StatusOr<int64_t> ParseLimit(const std::string& text);
+// Any such integer, so that -1 has all bits set.
+absl::StatusOr<int64_t> ParseMask(const std::string& text);
 // A number or a fraction above 0.
 absl::StatusOr<double> ParseRate(const std::string& text);
 // WIDTHxHEIGHT.

@@ -1,28 +1,18 @@
-// Turns SIGINT and SIGTERM into a request to stop, so that the results so far can be written.
+// Answers SIGINT, SIGTERM and SIGHUP, so that the results so far can be written.
 #pragma once
 
 #include <stop_token>
-#include <thread>
 
 namespace vmafd {
 
-// While this object lives, the first SIGINT or SIGTERM requests the stop, and a second one ends the
-// process. At other times the first one does. There may be only one such object at a time.
-class StopOnSignal {
- public:
-  explicit StopOnSignal(std::stop_source stop);
-  // If a signal has come, the stop has been requested by the time this returns.
-  ~StopOnSignal();
+// From now on those signals end the process at once, even where it is a container's first.
+void EndOnSignal();
 
-  // The number of the signal that was caught, or 0. It outlasts the object.
-  static int caught();
+// From now on the first of them requests the stop instead. A second ends the process, and so does
+// the passing of 20 seconds. Call it at most once.
+void StopOnSignal(std::stop_source stop);
 
- private:
-  void StopIfCaught();
-
-  std::stop_source stop_;
-  // A signal handler may not request a stop, so this thread does it for the handler.
-  std::jthread thread_;
-};
+// The number of the signal that has requested the stop, or 0.
+int CaughtSignal();
 
 }  // namespace vmafd

@@ -4,27 +4,27 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "base/io/background_writer.h"
 #include "base/mutex.h"
 #include "client/cli/ticker.h"
+#include "client/report/score_text.h"
 
 namespace vmafd {
 namespace {
 
 constexpr char kClearLine[] = "\r\033[K";
 
-// Also keeps writes to standard error apart.
 Mutex line_mutex;
 bool bar_shown ABSL_GUARDED_BY(line_mutex) = false;
 
-void Show(const std::string& text, bool is_bar) {
+void Show(std::string text, bool is_bar) {
   const MutexLock lock(line_mutex);
-  std::fputs(((std::exchange(bar_shown, is_bar) || is_bar ? kClearLine : "") + text).c_str(),
-             stderr);
+  if (std::exchange(bar_shown, is_bar) || is_bar) text.insert(0, kClearLine);
+  if (!text.empty()) StandardError().Offer(std::move(text));
 }
 
 std::string Bar(int64_t frames, std::optional<int64_t> total, double seconds) {
@@ -42,8 +42,10 @@ std::string Bar(int64_t frames, std::optional<int64_t> total, double seconds) {
 }  // namespace
 
 void PrintMessage(std::string_view text) {
-  Show(absl::StrFormat("vmafc: %s\n", text), /*is_bar=*/false);
+  PrintAsItIs(absl::StrFormat("vmafc: %s\n", OnOneLine(text)));
 }
+
+void PrintAsItIs(std::string text) { Show(std::move(text), /*is_bar=*/false); }
 
 ProgressBar::ProgressBar(std::optional<int64_t> total_frames) {
   if (isatty(STDERR_FILENO) != 1) return;

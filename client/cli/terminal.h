@@ -4,13 +4,16 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <thread>
 
 namespace vmafd {
 
-// Prints one line that starts with "vmafc: ", in place of any bar. Thread-safe.
+// These two hand their text to StandardError(), and so never wait. Thread-safe.
+// Prints one line that starts with "vmafc: ", in place of any bar.
 void PrintMessage(std::string_view text);
+void PrintAsItIs(std::string text);
 
 // Draws a bar ten times a second, if standard error is a terminal. Destruction erases the bar.
 class ProgressBar {

@@ -23,12 +23,13 @@ Collector::Collector(const ResultOptions& keep, const Pairing& pairing,
       poolers_(acceptance.renditions.begin(), acceptance.renditions.end()),
       next_score_(results_.size()),
       next_record_(pairing.inputs.size()),
-      damage_(pairing.inputs.size()) {}
+      damage_(pairing.inputs.size()),
+      sources_(pairing.inputs.size()) {}
 
 absl::Status Collector::Start() {
+  for (int r = 0; r < std::ssize(results_); ++r) VMAFD_RETURN_IF_ERROR(ChooseColumns(r));
   observer_status_ = observer_.OnAccepted(acceptance_);
   for (int r = 0; r < std::ssize(results_); ++r) {
-    VMAFD_RETURN_IF_ERROR(ChooseColumns(r));
     const Remarks& known = pairing_.remarks[r];
     Remarks& remarks = results_[r].remarks = {{}, known.notes, known.conversions};
     for (const std::string& text : known.notes) NoteOnce(text);
@@ -60,12 +61,19 @@ absl::Status Collector::ChooseColumns(int rendition) {
                  "; there are: ", absl::StrJoin(columns, ", "));
 }
 
-void Collector::AddRecord(PlacedRecord placed) {
-  auto& [input, frame, record] = placed;
-  if (frame < next_record_[input]) return;
-  next_record_[input] = frame + 1;
-  if (record.source.damaged) damage_[input].Add(record.source.index);
-  records_.Add(input, frame, std::move(record));
+absl::Status Collector::AddRecords(std::vector<PlacedRecord> records, int64_t end) {
+  const Request& request = pairing_.request;
+  for (auto& [input, frame, record] : records) {
+    if (frame < next_record_[input]) continue;
+    next_record_[input] = frame + 1;
+    if (record.source.damaged) damage_[input].Add(record.source.index);
+    if ((request.first_frame + frame) % request.subsample == 0)
+      sources_[input][frame] = std::move(record.source);
+    records_.Add(input, frame, {{}, std::move(record.thumbnail), record.digest});
+  }
+  CheckAlignmentBelow(std::min(end, next_record_[0]) - 1 - SlipDetector::kReach);
+  records_.Forget(alignment_.first_needed());
+  return observer_status_;
 }
 
 absl::Status Collector::Add(const FrameScores& scores) {
@@ -77,9 +85,9 @@ absl::Status Collector::Add(const FrameScores& scores) {
     frames_done_ = frame + 1;
     observer_.OnProgress(frames_done_);
   }
-  CheckAlignmentBelow(frame - SlipDetector::kReach);
-  // Another rendition's scores may be up to `lag` frames behind, and need their pictures.
-  records_.Forget(alignment_.first_needed(), frame - acceptance_.lag);
+  // Another rendition's scores may be up to `lag` frames behind.
+  for (auto& sources : sources_)
+    sources.erase(sources.begin(), sources.lower_bound(frame - acceptance_.lag));
   // Subsampling has skipped the frame.
   if (scores.values.empty()) return absl::OkStatus();
   const SourceFrame reference = SourceOf(0, frame);
@@ -107,16 +115,25 @@ void Collector::KeepIfAmongWorst(const FrameScores& scores, const SourceFrame& r
 }
 
 SourceFrame Collector::SourceOf(int input, int64_t frame) const {
-  return records_.Find(input, frame).value_or(FrameRecord()).source;
+  const auto found = sources_[input].find(frame);
+  return found != sources_[input].end() ? found->second : SourceFrame();
 }
 
 void Collector::CheckAlignmentBelow(int64_t end) {
   for (const auto& [rendition, text] : alignment_.CheckBelow(end)) Warn(rendition, text);
 }
 
-absl::Status Collector::Finish(std::vector<InputOutcome> fed, bool interrupted) {
+std::vector<InputOutcome> Collector::OutcomesSoFar() const {
+  std::vector<InputOutcome> outcomes(next_record_.size());
+  for (size_t input = 0; input < outcomes.size(); ++input)
+    outcomes[input].frames = next_record_[input];
+  return outcomes;
+}
+
+absl::Status Collector::Finish(std::vector<InputOutcome> fed, absl::Status early_end) {
   // A failure of the observer has stopped the readers too.
-  interrupted |= !observer_status_.ok();
+  if (!observer_status_.ok()) early_end.Update(absl::CancelledError());
+  const bool interrupted = absl::IsCancelled(early_end);
   CheckAlignmentBelow(next_record_[0]);
   for (size_t input = 0; input < fed.size(); ++input) {
     if (damage_[input].empty()) continue;
@@ -124,17 +141,18 @@ absl::Status Collector::Finish(std::vector<InputOutcome> fed, bool interrupted) 
                     damage_[input].ToString(),
                     " were decoded in software on one thread, which hides damage alike everywhere");
   }
-  absl::Status status;
+  absl::Status status = interrupted ? absl::OkStatus() : early_end;
   for (int r = 0; r < std::ssize(results_); ++r) {
     RenditionResult& result = results_[r];
     result.summary = poolers_[r].Summarise();
     std::vector<std::string> warnings;
-    const absl::Status cut_short = WarnAfterScoring(pairing_, r, fed, interrupted, warnings);
+    const absl::Status cut_short = WarnAfterScoring(pairing_, r, fed, !early_end.ok(), warnings);
     for (const std::string& text : warnings) Warn(r, text);
-    result.complete = cut_short.ok() && !interrupted;
+    const absl::Status& why = early_end.ok() ? cut_short : early_end;
+    result.complete = why.ok();
     if (!result.complete)
-      result.remarks.warnings.push_back(absl::StrCat(
-          "incomplete: ", interrupted ? "the run was interrupted" : cut_short.message()));
+      result.remarks.warnings.push_back(
+          absl::StrCat("incomplete: ", interrupted ? "the run was interrupted" : why.message()));
     if (records_.identical(r)) {
       const bool all_planes =
           acceptance_.inputs[0].frame_bytes == pairing_.inputs[0].format.frame_bytes();

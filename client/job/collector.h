@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
@@ -20,7 +21,7 @@
 
 namespace vmafd {
 
-// Call Start(), AddRecord() and Add() for each frame, Finish() and TakeResults(). Those with a
+// Call Start(), AddRecords() and Add() for each frame, Finish() and TakeResults(). Those with a
 // status return the observer's first failure, if there has been one. After a new start of the
 // scoring, records and scores may come again, and are dropped. Not thread-safe. The constructor's
 // arguments must outlive the object.
@@ -31,14 +32,20 @@ class Collector {
 
   // Passes on the remarks that are known before scoring. Fails if `keep` names an unknown score.
   absl::Status Start();
-  // Frames count from the job's first. The records of a frame come before its scores.
-  void AddRecord(PlacedRecord placed);
+  // Frames count from the job's first. The records of a frame come before its scores. With these,
+  // every input's records below `end` have come.
+  absl::Status AddRecords(std::vector<PlacedRecord> records, int64_t end);
   // Which renditions have not yet differed from the reference. Any thread may read that.
   const FrameRecords& records() const { return records_; }
-  // Also forgets the records that are no longer needed.
   absl::Status Add(const FrameScores& scores);
-  // Fails if a rendition's scores stop at a frame that is cut short. The results stand even so.
-  absl::Status Finish(std::vector<InputOutcome> fed, bool interrupted);
+  // One more than the latest frame that has scores.
+  int64_t frames_done() const { return frames_done_; }
+  // What is known of the inputs if the scoring has ended before they did.
+  std::vector<InputOutcome> OutcomesSoFar() const;
+  // `early_end` is why the scoring has ended before the inputs did, and Cancelled after a stop.
+  // Fails with any other such cause, or if a rendition's scores stop where an input is cut short.
+  // The results stand even so.
+  absl::Status Finish(std::vector<InputOutcome> fed, absl::Status early_end);
   std::vector<RenditionResult> TakeResults() { return std::move(results_); }
 
  private:
@@ -65,6 +72,8 @@ class Collector {
   std::vector<int64_t> next_score_;
   std::vector<int64_t> next_record_;
   std::vector<DamageList> damage_;
+  // Of the frames whose scores may still come.
+  std::vector<std::map<int64_t, SourceFrame>> sources_;
 };
 
 }  // namespace vmafd

@@ -75,7 +75,7 @@ class InputFeeder {
     absl::Status status = go_on.status();
     // The last thread ends the input.
     if (--threads_left_ == 0) {
-      if (index_ == 0) records_.EndReference();
+      records_.End(index_);
       const InputOutcome outcome = Outcome();
       if (outcome.frames == 0) status.Update(WhyEmpty(outcome));
       if (status.ok()) status = stream_.End(index_, outcome.frames);
@@ -106,7 +106,7 @@ class InputFeeder {
     }
     VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
                            stream_.Borrow(index_, frame));
-    const bool needs_picture = options_.record_pictures || input_.changes_samples();
+    const bool needs_picture = RecordsPicture(frame) || input_.changes_samples();
     if (slot && !needs_picture && stream_.takes_loans()) {
       if (const auto mapped = input_.reader.Map(stored, slot->size())) {
         Record(frame, {stored.index, stored.time}, {mapped.get(), slot->size()});
@@ -168,7 +168,7 @@ class InputFeeder {
 
   void Record(int64_t frame, const SourceFrame& source, std::span<const uint8_t> scored) {
     FrameRecord record = {source};
-    if (!options_.record_pictures) record.source.picture = nullptr;
+    if (!RecordsPicture(frame)) record.source.picture = nullptr;
     if (!scored.empty())
       record.thumbnail = std::make_shared<Thumbnail>(MakeThumbnail(input_.format, scored));
     if (records_.wants_digests()) {
@@ -180,6 +180,11 @@ class InputFeeder {
     }
     if (fits_10_bits_ && !Fits10Bits(scored)) fits_10_bits_ = false;
     records_.Add(index_, frame, std::move(record));
+    if (options_.on_recorded) options_.on_recorded(frame);
+  }
+
+  bool RecordsPicture(int64_t frame) const {
+    return options_.records_picture && options_.records_picture(frame);
   }
 
   bool Done() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {

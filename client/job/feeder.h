@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -17,18 +18,20 @@ namespace vmafd {
 struct FeedOptions {
   // The most frames to send of each input. 0 for all.
   int64_t frame_limit = 0;
-  // Whether each frame's record gets the whole picture.
-  bool record_pictures = false;
+  // Which frames' records get the whole picture. Null for none.
+  std::function<bool(int64_t frame)> records_picture;
   // Whether every input is known to have `frame_limit` frames. One with fewer gives
   // IndexIsUntrue().
   bool limit_is_exact = false;
+  // Called from any thread after each frame's record is added. It may be null.
+  std::function<void(int64_t frame)> on_recorded;
 };
 
 // What reading one input has shown.
 struct InputOutcome {
   // The whole frames that were read.
   int64_t frames = 0;
-  // DataLoss if the next frame is cut short.
+  // DataLoss if it is cut short there, or has gone bad.
   absl::Status cut_short;
   // Whether no sample had more than 10 bits, although the format has.
   bool fits_10_bits = false;

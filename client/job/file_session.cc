@@ -48,14 +48,19 @@ absl::StatusOr<std::vector<InputOutcome>> FileSession::Score(Run run) {
       reader->set_threads(run_.decoding_threads);
     input.GoToStart();
   }
-  FeedOptions feed = run_.feed;
-  if (feed.frame_limit > 0) feed.frame_limit -= sent_;
+  FeedOptions feed = {.frame_limit = run_.frame_limit > 0 ? run_.frame_limit - sent_ : 0,
+                      .limit_is_exact = run_.limit_is_exact};
+  if (run_.record_pictures)
+    feed.records_picture = [this](int64_t frame) {
+      return (first_frame_ + sent_ + frame) % subsample_ == 0;
+    };
+  if (subsample_ > 1) feed.on_recorded = std::bind_front(&FileSession::OnRecorded, this);
   const std::stop_callback on_stop(job_stop_.get_token(), [this] { own_stop_.request_stop(); });
   absl::StatusOr<std::vector<InputOutcome>> fed =
       Feed(inputs_, feed, *stream_, records_, reopened_.empty() ? job_stop_ : own_stop_);
   if (!records_.trusted()) return fed.ok() ? IndexIsUntrue() : fed.status();
   VMAFD_RETURN_IF_ERROR(fed.status());
-  run_.on_yield(TakeRecordsBelow(run_.end));
+  YieldRecordsBelow(run_.end);
   for (InputOutcome& outcome : *fed) outcome.frames += sent_;
   return fed;
 }
@@ -68,15 +73,21 @@ void FileSession::OnScores(const FrameScores& scores) {
     if (const absl::Status status = inputs_[input].reader.CheckMapped(); !status.ok())
       return stream_->Cancel(status);
   }
-  Yield yield = TakeRecordsBelow(frame + 1);
-  yield.scores = scores;
-  run_.on_yield(std::move(yield));
+  YieldRecordsBelow(frame + 1, scores);
 }
 
-Yield FileSession::TakeRecordsBelow(int64_t end) {
-  Yield yield = {records_.TakeBelow(end - sent_)};
+// Between rare scores the records would pile up. An input's threads may record frames out of order,
+// but only within the window.
+void FileSession::OnRecorded(int64_t session_frame) {
+  const int64_t end = sent_ + std::min(session_frame, records_.reached()) - acceptance().window;
+  if (end > sent_ && records_.trusted()) YieldRecordsBelow(std::min(end, run_.end));
+}
+
+void FileSession::YieldRecordsBelow(int64_t end, std::optional<FrameScores> scores) {
+  const MutexLock lock(yield_mutex_);
+  Yield yield = {records_.TakeBelow(end - sent_), end, std::move(scores)};
   for (PlacedRecord& placed : yield.records) placed.frame += sent_;
-  return yield;
+  if (yield.scores || !yield.records.empty()) run_.on_yield(std::move(yield));
 }
 
 }  // namespace vmafd

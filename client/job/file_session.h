@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/mutex.h"
 #include "client/client.h"
 #include "client/job/feeder.h"
 #include "client/job/pairing.h"
@@ -19,6 +20,8 @@ namespace vmafd {
 // What a session yields, in order. The records' frames count from the job's first.
 struct Yield {
   std::vector<PlacedRecord> records;
+  // Every input's records of the frames below this have now been yielded.
+  int64_t records_end = 0;
   std::optional<FrameScores> scores;
 };
 
@@ -36,8 +39,11 @@ class FileSession {
   struct Run {
     // Scores from `end` on are dropped.
     int64_t end = INT64_MAX;
-    // Its limit counts from the job's first frame too.
-    FeedOptions feed;
+    // As in FeedOptions, but counted from the job's first frame too.
+    int64_t frame_limit = 0;
+    bool limit_is_exact = false;
+    // Whether the records of frames that get scores have their pictures.
+    bool record_pictures = false;
     // The threads of each decoder in this process, or 0 for as many as suit it.
     int decoding_threads = 0;
     // Says which renditions may still be identical to the reference.
@@ -60,14 +66,17 @@ class FileSession {
  private:
   FileSession(const Pairing& pairing, std::stop_source& job_stop, int64_t sent)
       : first_frame_(pairing.request.first_frame),
+        subsample_(pairing.request.subsample),
         sent_(sent),
         job_stop_(job_stop),
         records_(pairing.inputs.size()) {}
 
   void OnScores(const FrameScores& scores);
-  Yield TakeRecordsBelow(int64_t end);
+  void OnRecorded(int64_t session_frame);
+  void YieldRecordsBelow(int64_t end, std::optional<FrameScores> scores = std::nullopt);
 
   const int64_t first_frame_;
+  const int subsample_;
   const int64_t sent_;
   std::stop_source& job_stop_;
   std::stop_source own_stop_;
@@ -75,6 +84,8 @@ class FileSession {
   std::span<Input> inputs_;
   FrameRecords records_;
   Run run_;
+  // Keeps the yields of several threads in order.
+  Mutex yield_mutex_;
   // Declared last, so that its calls end before the rest goes.
   std::unique_ptr<ScoreStream> stream_;
 };

@@ -1,5 +1,6 @@
 #include "client/job/frame_records.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace vmafd {
@@ -7,6 +8,7 @@ namespace vmafd {
 void FrameRecords::Add(int input, int64_t frame, FrameRecord record) {
   const MutexLock lock(mutex_);
   records_[input][frame] = std::move(record);
+  ends_[input] = std::max(ends_[input], frame + 1);
   if (input == 0) reference_changed_.NotifyAll();
   const auto reference = records_[0].find(frame);
   if (reference == records_[0].end()) return;
@@ -17,10 +19,19 @@ void FrameRecords::Add(int input, int64_t frame, FrameRecord record) {
   }
 }
 
-void FrameRecords::EndReference() {
+void FrameRecords::End(int input) {
   const MutexLock lock(mutex_);
-  reference_ended_ = true;
+  ended_[input] = true;
   reference_changed_.NotifyAll();
+}
+
+int64_t FrameRecords::reached() const {
+  const MutexLock lock(mutex_);
+  int64_t least = INT64_MAX;
+  for (size_t input = 0; input < ends_.size(); ++input) {
+    if (!ended_[input]) least = std::min(least, ends_[input]);
+  }
+  return least;
 }
 
 std::optional<FrameRecord> FrameRecords::Find(int input, int64_t frame) const {
@@ -32,7 +43,7 @@ std::optional<FrameRecord> FrameRecords::Find(int input, int64_t frame) const {
 std::optional<FrameRecord> FrameRecords::AwaitReference(int64_t frame) const {
   {
     const MutexLock lock(mutex_);
-    while (!reference_ended_ && !records_[0].contains(frame)) reference_changed_.Wait(mutex_);
+    while (!ended_[0] && !records_[0].contains(frame)) reference_changed_.Wait(mutex_);
   }
   return Find(0, frame);
 }
@@ -49,15 +60,9 @@ std::vector<PlacedRecord> FrameRecords::TakeBelow(int64_t end) {
   return taken;
 }
 
-void FrameRecords::Forget(int64_t records_before, int64_t pictures_before) {
+void FrameRecords::Forget(int64_t end) {
   const MutexLock lock(mutex_);
-  for (auto& records : records_) {
-    records.erase(records.begin(), records.lower_bound(records_before));
-    for (auto& [frame, record] : records) {
-      if (frame >= pictures_before) break;
-      record.source.picture.reset();
-    }
-  }
+  for (auto& records : records_) records.erase(records.begin(), records.lower_bound(end));
 }
 
 }  // namespace vmafd

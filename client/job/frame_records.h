@@ -33,11 +33,13 @@ struct PlacedRecord {
 // session's first. Thread-safe.
 class FrameRecords {
  public:
-  explicit FrameRecords(size_t inputs) : records_(inputs) {}
+  explicit FrameRecords(size_t inputs) : records_(inputs), ends_(inputs), ended_(inputs) {}
 
   void Add(int input, int64_t frame, FrameRecord record);
-  // No more frames of the reference will be added.
-  void EndReference();
+  // No more frames of the input will be added.
+  void End(int input);
+  // Each input that goes on has had a frame added that is at least the one before this.
+  int64_t reached() const;
 
   // Nothing if the frame has not been added, or has been forgotten.
   std::optional<FrameRecord> Find(int input, int64_t frame) const;
@@ -46,8 +48,8 @@ class FrameRecords {
 
   // Removes and returns the records of the frames below `end`, in order for each input.
   std::vector<PlacedRecord> TakeBelow(int64_t end);
-  // Drops the records of frames below `records_before`, and the pictures below `pictures_before`.
-  void Forget(int64_t records_before, int64_t pictures_before);
+  // Drops the records of the frames below `end`.
+  void Forget(int64_t end);
 
   // Has the rendition's digests compared with the reference's. Call it before the first frame.
   void WatchForIdentity(int rendition) { identical_ |= 1u << rendition; }
@@ -67,7 +69,9 @@ class FrameRecords {
   mutable Mutex mutex_;
   mutable CondVar reference_changed_;
   std::vector<std::map<int64_t, FrameRecord>> records_ ABSL_GUARDED_BY(mutex_);
-  bool reference_ended_ ABSL_GUARDED_BY(mutex_) = false;
+  // For each input: one more than the highest frame added, and whether that is all.
+  std::vector<int64_t> ends_ ABSL_GUARDED_BY(mutex_);
+  std::vector<bool> ended_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace vmafd

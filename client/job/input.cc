@@ -11,9 +11,9 @@
 namespace vmafd {
 
 absl::StatusOr<Input> Input::Open(const InputOptions& options, std::stop_token stop,
-                                  bool allow_network) {
-  VMAFD_ASSIGN_OR_RETURN(VideoReader reader,
-                         VideoReader::Open(options.path, std::move(stop), allow_network));
+                                  bool allow_network, std::shared_ptr<PipeGroup> pipes) {
+  VMAFD_ASSIGN_OR_RETURN(VideoReader reader, VideoReader::Open(options.path, std::move(stop),
+                                                               allow_network, std::move(pipes)));
   return Input{options, std::move(reader)};
 }
 

@@ -15,12 +15,11 @@
 
 namespace vmafd {
 
-// Open() and ReadHeader() come first, and then PairInputs() and ChooseRoutes() set the
-// fields after `format`. The rules
-// for threads are VideoReader's.
+// Open() and ReadHeader() come first, and then PairInputs() and ChooseRoutes() set the fields
+// after `format`. The rules for threads are VideoReader's.
 struct Input {
   static absl::StatusOr<Input> Open(const InputOptions& options, std::stop_token stop,
-                                    bool allow_network);
+                                    bool allow_network, std::shared_ptr<PipeGroup> pipes);
   // Sets `format`. Fails if the crop does not fit the input.
   absl::Status ReadHeader();
 

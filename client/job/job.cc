@@ -1,6 +1,7 @@
 #include "client/job/job.h"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <future>
@@ -12,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_replace.h"
 #include "base/frame_ledger.h"
 #include "base/mutex.h"
@@ -28,32 +30,38 @@
 namespace vmafd {
 namespace {
 
-// Holds the scorer's notices back until the inputs have proved good. Thread-safe.
-class HeldNotices {
+// How long work may go on after a stop, and how soon a wait notices one.
+constexpr auto kTimeAfterStop = std::chrono::milliseconds(500);
+constexpr auto kTick = std::chrono::milliseconds(20);
+
+// Passes notices on from when the inputs have proved good until the job has its result.
+// Thread-safe.
+class Notices {
  public:
-  explicit HeldNotices(JobObserver& observer) : observer_(observer) {}
+  explicit Notices(JobObserver& observer) : observer_(observer) {}
 
   void Add(std::string_view text) {
-    {
-      const MutexLock lock(mutex_);
-      if (held_) return static_cast<void>(held_->emplace_back(text));
-    }
-    observer_.OnNote(text);
+    const MutexLock lock(mutex_);
+    if (held_) return static_cast<void>(held_->emplace_back(text));
+    if (!closed_) observer_.OnNote(text);
   }
 
   void Release() {
-    std::optional<std::vector<std::string>> held;
-    {
-      const MutexLock lock(mutex_);
-      held.swap(held_);
-    }
-    for (const std::string& text : *held) observer_.OnNote(text);
+    const MutexLock lock(mutex_);
+    for (const std::string& text : *held_) observer_.OnNote(text);
+    held_.reset();
+  }
+
+  void Close() {
+    const MutexLock lock(mutex_);
+    closed_ = true;
   }
 
  private:
   JobObserver& observer_;
   Mutex mutex_;
   std::optional<std::vector<std::string>> held_ ABSL_GUARDED_BY(mutex_){std::in_place};
+  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 class Job {
@@ -65,14 +73,19 @@ class Job {
         notices_(observer) {}
 
   ~Job() {
+    if (stuck_.valid()) stuck_.wait();
     runner_.reset();
-    if (options_.scorer.leave_engine_to_exit && !offer_.hardware_codecs.empty() &&
+    if (options_.scorer.leave_to_exit && !offer_.hardware_codecs.empty() &&
         options_.scorer.server.empty())
       std::ignore = client_.release();
   }
 
+  // Whether destruction would wait for work that a stop has not ended.
+  bool is_stuck() const { return stuck_.valid(); }
+
   absl::StatusOr<JobResult> Run() {
     const std::stop_callback on_stop(stop_, [this] { stop_reading_.request_stop(); });
+    const absl::Cleanup on_return = [this] { notices_.Close(); };
     VMAFD_RETURN_IF_ERROR(ReadModels(options_));
     VMAFD_RETURN_IF_ERROR(OpenInputsAndScorer());
     VMAFD_ASSIGN_OR_RETURN(acceptance_, OpenRunner(nullptr));
@@ -81,28 +94,10 @@ class Job {
     const auto start = std::chrono::steady_clock::now();
     observer_.OnScoringBegin(ExpectedFrames());
     const absl::StatusOr<std::vector<InputOutcome>> fed = Score();
+    notices_.Close();
     observer_.OnScoringEnd();
-    VMAFD_RETURN_IF_ERROR(fed.status());
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-
-    JobResult result = {pairing_.request, options_.model_paths, acceptance_};
-    result.seconds = elapsed.count();
-    result.status = collector_->Finish(*fed, stop_.stop_requested());
-    result.renditions = collector_->TakeResults();
-    for (size_t i = 0; i < pairing_.inputs.size(); ++i) {
-      if (const std::string& why = (*fed)[i].fallback; !why.empty()) {
-        pairing_.inputs[i].decoder += ", and then software: " + why;
-        observer_.OnNote(
-            absl::StrCat("the GPU handed ", pairing_.inputs[i].name(), " to software: ", why));
-      }
-      result.inputs.push_back(pairing_.inputs[i].Describe((*fed)[i].frames));
-    }
-    if (decodes_pictures_again())
-      VMAFD_RETURN_IF_ERROR(ReadWorstPictures(pairing_, result.renditions));
-    const auto has_scores = [](const RenditionResult& own) { return own.summary.frames > 0; };
-    if (std::ranges::any_of(result.renditions, has_scores)) return result;
-    VMAFD_RETURN_IF_ERROR(result.status);
-    return absl::DataLossError("the clip has no frames in the range that is to be reported");
+    return MakeResult(fed, elapsed.count());
   }
 
   // The engine knows the inputs by their numbers alone, so this adds their names to its errors.
@@ -118,11 +113,80 @@ class Job {
   }
 
  private:
+  absl::StatusOr<JobResult> MakeResult(const absl::StatusOr<std::vector<InputOutcome>>& fed,
+                                       double seconds) {
+    const int64_t frames_scored = CloseCollector();
+    if (frames_scored == 0) VMAFD_RETURN_IF_ERROR(fed.status());
+    absl::Status early_end = WithInputNames(fed.status());
+    // The session has accepted the request, so only a picture can be invalid now. If the very first
+    // ones are, the input is not what its header or the flags say.
+    if (absl::IsInvalidArgument(early_end) && frames_scored > 1)
+      early_end = absl::DataLossError(early_end.message());
+    if (stop_.stop_requested()) early_end.Update(absl::CancelledError());
+    // A daemon may cancel a call too, which is no stop.
+    if (absl::IsCancelled(early_end) && !is_to_stop())
+      early_end = absl::UnavailableError(early_end.message());
+    const std::vector<InputOutcome> outcomes = fed.value_or(collector_->OutcomesSoFar());
+
+    JobResult result = {pairing_.request, options_.model_paths, acceptance_};
+    result.seconds = seconds;
+    result.status = collector_->Finish(outcomes, early_end);
+    result.renditions = collector_->TakeResults();
+    for (size_t i = 0; i < pairing_.inputs.size(); ++i) {
+      InputResult& input =
+          result.inputs.emplace_back(pairing_.inputs[i].Describe(outcomes[i].frames));
+      if (const std::string& why = outcomes[i].fallback; !why.empty()) {
+        input.decoder += ", and then software: " + why;
+        observer_.OnNote(absl::StrCat("the GPU handed ", input.name, " to software: ", why));
+      }
+    }
+    if (decodes_pictures_again()) result.status.Update(AddWorstPictures(result.renditions));
+    const auto has_scores = [](const RenditionResult& own) { return own.summary.frames > 0; };
+    if (std::ranges::any_of(result.renditions, has_scores)) return result;
+    VMAFD_RETURN_IF_ERROR(result.status);
+    return absl::DataLossError("the clip has no frames in the range that is to be reported");
+  }
+
+  absl::Status AddWorstPictures(std::span<RenditionResult> renditions) {
+    const std::stop_source give_up;
+    std::future<absl::Status> reading =
+        std::async(std::launch::async, ReadWorstPictures, std::cref(pairing_), renditions,
+                   give_up.get_token());
+    if (EndsInTime(reading)) return Within("the worst frames' pictures", reading.get());
+    give_up.request_stop();
+    return absl::OkStatus();
+  }
+
+  bool is_to_stop() const { return stop_.stop_requested() || observer_failed_; }
+
+  // Waits for work, but only briefly once the job is to stop.
+  template <typename T>
+  bool EndsInTime(const std::future<T>& work) const {
+    while (!is_to_stop()) {
+      if (work.wait_for(kTick) == std::future_status::ready) return true;
+    }
+    return work.wait_for(kTimeAfterStop) == std::future_status::ready;
+  }
+
+  // Calls the runner on another thread, which a frozen daemon, disk or device may keep for good.
+  template <typename T>
+  absl::StatusOr<T> UnlessStuck(std::function<absl::StatusOr<T>()> call) {
+    const auto result = std::make_shared<absl::StatusOr<T>>();
+    std::future<void> work =
+        std::async(std::launch::async, [result, call = std::move(call)] { *result = call(); });
+    if (EndsInTime(work)) return std::move(*result);
+    stuck_ = std::async(std::launch::async, [this, work = std::move(work)] {
+      runner_->Cancel();
+      work.wait();
+    });
+    return absl::CancelledError("interrupted before the first frame");
+  }
+
   // A GPU takes a quarter of a second to start, which overlaps with the reading of headers.
   absl::Status OpenInputsAndScorer() {
     auto scorer = std::async(std::launch::async, [this] {
       return OpenScorer(options_.scorer, options_.request.required_backend,
-                        std::bind_front(&HeldNotices::Add, &notices_));
+                        std::bind_front(&Notices::Add, &notices_));
     });
     VMAFD_ASSIGN_OR_RETURN(pairing_, PairInputs(options_, stop_reading_.get_token()));
     RemarkBeforeScoring(pairing_);
@@ -141,7 +205,8 @@ class Job {
   absl::StatusOr<Acceptance> OpenRunner(const Acceptance* first) {
     absl::StatusOr<Acceptance> acceptance;
     do {
-      acceptance = runner_.emplace(*client_, offer_, options_, pairing_, stop_reading_).Open(first);
+      runner_.emplace(*client_, offer_, options_, pairing_, stop_reading_);
+      acceptance = UnlessStuck<Acceptance>([this, first] { return runner_->Open(first); });
     } while (!acceptance.ok() && TakeSaferRoute(acceptance.status()));
     VMAFD_RETURN_IF_ERROR(acceptance.status());
     NameDecoders(options_, *acceptance, pairing_);
@@ -165,8 +230,10 @@ class Job {
       ChooseRoutes(options_, offer_, client_->is_fleet(), "", pairing_);
       return true;
     }
-    if (!AnySendsPackets(pairing_) ||
-        !(too_large || absl::IsDataLoss(failure) || absl::IsFailedPrecondition(failure)))
+    // Here, an input that changes its format midway has all its frames before that scored.
+    const bool has_gone_bad = collector_ && absl::IsInvalidArgument(failure);
+    if (!AnySendsPackets(pairing_) || !(too_large || has_gone_bad || absl::IsDataLoss(failure) ||
+                                        absl::IsFailedPrecondition(failure)))
       return false;
     const std::string why(WithInputNames(failure).message());
     observer_.OnNote(
@@ -177,27 +244,33 @@ class Job {
 
   absl::StatusOr<std::vector<InputOutcome>> Score() {
     while (true) {
-      absl::StatusOr<std::vector<InputOutcome>> fed = runner_->Run(
-          {std::bind_front(&Job::OnYield, this), std::bind_front(&JobObserver::OnNote, &observer_),
-           &collector_->records(), options_.keep.pictures && !decodes_pictures_again()});
-      if (absl::IsCancelled(fed.status()) && (stop_.stop_requested() || observer_failed_) &&
-          frames_scored_ > 0)
-        return std::vector<InputOutcome>(pairing_.inputs.size(), {frames_scored_});
-      if (fed.ok() || !CanReopenAll(pairing_) || stop_.stop_requested() ||
-          !TakeSaferRoute(fed.status()))
+      const SegmentRunner::Output output = {
+          std::bind_front(&Job::OnYield, this), std::bind_front(&Notices::Add, &notices_),
+          &collector_->records(), options_.keep.pictures && !decodes_pictures_again()};
+      absl::StatusOr<std::vector<InputOutcome>> fed =
+          UnlessStuck<std::vector<InputOutcome>>([this, output] { return runner_->Run(output); });
+      if (fed.ok() || !CanReopenAll(pairing_) || is_to_stop() || !TakeSaferRoute(fed.status()))
         return fed;
       VMAFD_RETURN_IF_ERROR(OpenRunner(&acceptance_).status());
     }
   }
 
   void OnYield(Yield yield) {
-    for (PlacedRecord& placed : yield.records) collector_->AddRecord(std::move(placed));
-    if (!yield.scores) return;
-    frames_scored_ =
-        std::max(frames_scored_, yield.scores->frame - pairing_.request.first_frame + 1);
+    const MutexLock lock(collector_mutex_);
+    if (collector_is_closed_) return;
+    absl::Status status = collector_->AddRecords(std::move(yield.records), yield.records_end);
+    if (yield.scores) status = collector_->Add(*yield.scores);
+    if (status.ok()) return;
     // Finish() returns the cause again.
-    observer_failed_ |= !collector_->Add(*yield.scores).ok();
-    if (observer_failed_) stop_reading_.request_stop();
+    observer_failed_ = true;
+    stop_reading_.request_stop();
+  }
+
+  // No other thread uses the collector afterwards. Returns how many frames have their scores.
+  int64_t CloseCollector() {
+    const MutexLock lock(collector_mutex_);
+    collector_is_closed_ = true;
+    return collector_->frames_done();
   }
 
   std::optional<int64_t> ExpectedFrames() const {
@@ -218,13 +291,15 @@ class Job {
   // The caller's request to stop. The readers also stop once the session has ended.
   const std::stop_token stop_;
   std::stop_source stop_reading_;
-  HeldNotices notices_;
+  Notices notices_;
   Pairing pairing_;
   DecodingOffer offer_;
   Acceptance acceptance_;
   std::optional<Collector> collector_;
-  int64_t frames_scored_ = 0;
-  bool observer_failed_ = false;
+  Mutex collector_mutex_;
+  bool collector_is_closed_ ABSL_GUARDED_BY(collector_mutex_) = false;
+  std::atomic<bool> observer_failed_ = false;
+  std::future<void> stuck_;
   // Declared last, so that the calls to OnYield() end before the rest goes.
   std::unique_ptr<Client> client_;
   std::optional<SegmentRunner> runner_;
@@ -236,9 +311,12 @@ absl::StatusOr<JobResult> RunJob(JobOptions options, JobObserver* observer,
                                  const std::stop_token& stop) {
   VMAFD_RETURN_IF_ERROR(CompleteOptions(options));
   JobObserver nobody;
-  Job job(std::move(options), observer != nullptr ? *observer : nobody, stop);
-  absl::StatusOr<JobResult> result = job.Run();
-  if (!result.ok()) return job.WithInputNames(result.status());
+  const bool leave_to_exit = options.scorer.leave_to_exit;
+  auto job =
+      std::make_unique<Job>(std::move(options), observer != nullptr ? *observer : nobody, stop);
+  absl::StatusOr<JobResult> result = job->Run();
+  if (!result.ok()) result = job->WithInputNames(result.status());
+  if (leave_to_exit && job->is_stuck()) std::ignore = job.release();
   return result;
 }
 

@@ -22,11 +22,13 @@ namespace vmafd {
 // Scores each distorted input against the reference, and returns when that is done. Jobs share no
 // state, so several may run at once. `observer` may be null.
 //
-// There is a result whenever some frames were scored and their scores can be trusted. If `stop` is
-// requested, an input is cut short or the observer fails, the result holds the frames so far and
-// says that it is incomplete. Otherwise the error names its cause. It is DataLoss if an input has
-// no frame to score or shrinks meanwhile, and Cancelled after a stop before the first frame. A stop
-// does not end the wait for a FIFO's writer, or for room on a daemon.
+// There is a result whenever some frames were scored. Whatever ends the job early, the result holds
+// the frames so far and says that it is incomplete. Otherwise the error names its cause. It is
+// DataLoss if an input has no frame to score, and Cancelled after a stop before the first frame.
+//
+// After a stop, the frames under way have half a second to be scored. A stop does not end the wait
+// for a connection to a daemon or for room there, which have limits of their own, unless
+// ScorerOptions::leave_to_exit is set and the scoring has begun.
 //
 // A job may load FFmpeg's libraries, whose log it then takes over, or start $VMAFD_FFMPEG_DIR's
 // ffmpeg. It may install the SIGBUS handler that media/file_mapper.h describes. It leaves all other

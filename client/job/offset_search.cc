@@ -20,7 +20,8 @@ absl::StatusOr<std::vector<Thumbnail>> ReadThumbnails(const Input& original, int
   if (original.reader.file_bytes() == 0)
     return Invalid("--find_offset reads its inputs twice, which it cannot do with ",
                    original.name(), "; give --offset instead");
-  VMAFD_ASSIGN_OR_RETURN(Input input, Input::Open(original.options, {}, /*allow_network=*/false));
+  VMAFD_ASSIGN_OR_RETURN(Input input,
+                         Input::Open(original.options, {}, /*allow_network=*/false, nullptr));
   VMAFD_RETURN_IF_ERROR(input.ReadHeader());
   input.skip = original.skip;
   input.converts_range = original.converts_range;

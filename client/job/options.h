@@ -10,6 +10,7 @@
 #include "base/format.h"
 #include "client/remote_options.h"
 #include "engine/scores/request.h"
+#include "media/pipe_limits.h"
 
 namespace vmafd {
 
@@ -54,9 +55,10 @@ struct ScorerOptions {
   std::string model_dir;
   // Decode compressed inputs on this process's cores, and never send their packets.
   bool decode_locally = false;
-  // Never destroy the engine in this process, since the process is about to end without running its
-  // destructors. Giving back the GPU's decoders one by one takes a second.
-  bool leave_engine_to_exit = false;
+  // The process is about to end without running its destructors. So never destroy the engine in it,
+  // since giving back the GPU's decoders takes a second, and never wait for a session that is
+  // stuck.
+  bool leave_to_exit = false;
 };
 
 // What the result holds beyond the pooled scores. With the defaults, a job's memory does not grow
@@ -97,6 +99,7 @@ struct JobOptions {
   bool match_range = false;
   // Let FFmpeg fetch inputs by URL.
   bool allow_network = false;
+  PipeLimits pipes;
 
   ScorerOptions scorer;
   ResultOptions keep;

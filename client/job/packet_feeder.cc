@@ -71,10 +71,12 @@ void PacketFeeder::OnDecoding(const DecodingProgress& progress) {
     if (!note.thumbnail.empty())
       record.thumbnail = std::make_shared<Thumbnail>(MakeThumbnail(note.thumbnail));
     records_.Add(number_, note.frame, std::move(record));
+    if (options_.on_recorded) options_.on_recorded(note.frame);
   }
   if (!progress.fallback.empty()) outcome_.fallback = progress.fallback;
   if (!progress.frame_count) return;
   decoder_has_ended_ = true;
+  records_.End(number_);
   outcome_.frames = *progress.frame_count;
   if (options_.limit_is_exact && outcome_.frames < options_.frame_limit) Distrust();
   if (options_.frame_limit > 0) outcome_.frames = std::min(outcome_.frames, options_.frame_limit);
@@ -88,6 +90,9 @@ void PacketFeeder::Distrust() {
 InputOutcome PacketFeeder::Join() {
   thread_ = {};
   outcome_.first_error = input_.reader.compressed()->first_error();
+  // Packets are read ahead, so the cut may lie beyond the frames that were wanted.
+  if (options_.frame_limit == 0 || outcome_.frames < options_.frame_limit)
+    outcome_.cut_short = Within(input_.name(), input_.reader.compressed()->end());
   return outcome_;
 }
 

@@ -54,9 +54,10 @@ absl::Status LineUp(const JobOptions& job, Pairing& pairing) {
 absl::StatusOr<Pairing> PairInputs(const JobOptions& job, const std::stop_token& stop) {
   Pairing pairing = {{}, job.request, std::vector<Remarks>(job.inputs.size() - 1)};
   Request& request = pairing.request;
+  const auto pipes = std::make_shared<PipeGroup>(job.pipes);
   for (const InputOptions& options : job.inputs) {
     VMAFD_ASSIGN_OR_RETURN(pairing.inputs.emplace_back(),
-                           Input::Open(options, stop, job.allow_network));
+                           Input::Open(options, stop, job.allow_network, pipes));
   }
   for (Input& input : pairing.inputs) {
     VMAFD_RETURN_IF_ERROR(input.ReadHeader());

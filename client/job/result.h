@@ -47,7 +47,7 @@ struct SourceFrame {
   int64_t index = 0;
   // In seconds, if the input has times or a rate.
   std::optional<double> time;
-  // Null unless ResultOptions::pictures is set.
+  // Null unless ResultOptions::pictures is set, and if it could not be read again.
   PictureBytes picture;
   // See PictureNote.
   bool damaged = false;
@@ -85,7 +85,7 @@ struct RenditionResult {
   // The score that ranks frames, and the frames that rank lowest, with the worst first.
   size_t ranking_column = 0;
   std::vector<WorstFrame> worst;
-  // False if a stop, a failing observer or a frame that is cut short ended the scores early.
+  // False if a stop, a failure or an input that is cut short ended the scores early.
   bool complete = true;
 };
 
@@ -100,8 +100,8 @@ struct JobResult {
   std::vector<RenditionResult> renditions;
   // The time spent scoring, without opening the inputs and the session.
   double seconds = 0;
-  // DataLoss if an input is cut short in a frame, or else the observer's first failure. The scores
-  // of the frames before it stand.
+  // DataLoss if an input is cut short or has gone bad. Else whatever other failure has come midway,
+  // such as the loss of the daemon, or the observer's. The scores of the frames before it stand.
   absl::Status status;
 };
 

@@ -225,9 +225,10 @@ absl::Status SegmentRunner::RunSession(FileSession& session, Segment& segment) {
       const std::vector<InputOutcome> fed,
       session.Score(
           {.end = segment.end,
-           .feed = {is_last ? FrameLimit(job_, pairing_.request, acceptance_.context_after)
-                            : segment.end + acceptance_.context_after,
-                    output_.record_pictures, !is_last},
+           .frame_limit = is_last ? FrameLimit(job_, pairing_.request, acceptance_.context_after)
+                                  : segment.end + acceptance_.context_after,
+           .limit_is_exact = !is_last,
+           .record_pictures = output_.record_pictures,
            .decoding_threads = workers_ > 1 || job_.scorer.threads > 0
                                    ? std::clamp(Cores(job_.scorer) / workers_, 1, kMostLocalWorkers)
                                    : 0,
@@ -238,7 +239,9 @@ absl::Status SegmentRunner::RunSession(FileSession& session, Segment& segment) {
   if (!can_end_early_ && CanReopenAll(pairing_) && stop_.stop_requested()) return Interrupted();
   for (size_t i = 0; i < fed.size(); ++i) {
     InputOutcome& all = outcomes_[i];
-    if (!is_last) VMAFD_RETURN_IF_ERROR(fed[i].cut_short);
+    // A run from the start scores every frame up to there, whichever segment came first.
+    if (!is_last && !fed[i].cut_short.ok())
+      return Within(pairing_.inputs[i].name(), IndexIsUntrue());
     if (is_last)
       all = {fed[i].frames, fed[i].cut_short, fed[i].fits_10_bits, all.first_error, all.fallback};
     if (all.first_error.empty()) all.first_error = fed[i].first_error;

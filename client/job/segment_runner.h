@@ -39,6 +39,8 @@ class SegmentRunner {
   absl::StatusOr<Acceptance> Open(const Acceptance* first);
   // After a stop it gives CANCELLED, unless the inputs could end as if the clip did.
   absl::StatusOr<std::vector<InputOutcome>> Run(Output output);
+  // Cancels every session. Any thread may call this.
+  void Cancel() { failed_.request_stop(); }
 
  private:
   // Frames count from the job's first.

@@ -92,6 +92,9 @@ absl::Status WarnAfterScoring(const Pairing& pairing, int rendition,
       warnings.push_back(absl::StrCat("no sample of ", input.name(),
                                       " exceeds 1023, although it is read at ", input.format.depth,
                                       " bits; does it have 10?"));
+    if (input.reader.has_grown())
+      warnings.push_back(input.name() +
+                         " has grown while it was read, so its last frames may be missing");
     if (!fed[i].first_error.empty())
       warnings.push_back(
           absl::StrCat("FFmpeg met an error in ", input.name(),

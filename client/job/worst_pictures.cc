@@ -18,7 +18,8 @@ bool JumpHelps(const Input& input, int64_t next, int64_t wanted) {
                                 : input.reader.evenly_spaced_frames().has_value();
 }
 
-absl::Status ReadPictures(const Input& original, std::vector<SourceFrame*> frames) {
+absl::Status ReadPictures(const Input& original, std::vector<SourceFrame*> frames,
+                          const std::stop_token& stop) {
   std::ranges::sort(frames, {}, &SourceFrame::index);
   std::optional<Input> input;
   const SourceFrame* last = nullptr;
@@ -29,7 +30,7 @@ absl::Status ReadPictures(const Input& original, std::vector<SourceFrame*> frame
     }
     const bool jumps = last == nullptr || JumpHelps(original, last->index + 1, frame->index);
     if (jumps) {
-      VMAFD_ASSIGN_OR_RETURN(input, original.Reopen(0, {}));
+      VMAFD_ASSIGN_OR_RETURN(input, original.Reopen(0, stop));
     }
     input->shown_frames = nullptr;
     input->skip = frame->index;
@@ -43,17 +44,19 @@ absl::Status ReadPictures(const Input& original, std::vector<SourceFrame*> frame
 }
 
 // A seek may meet damage that the scoring did not, having come from the start.
-absl::Status ReadPicturesAnyhow(const Input& original, const std::vector<SourceFrame*>& frames) {
-  absl::Status status = ReadPictures(original, frames);
+absl::Status ReadPicturesAnyhow(const Input& original, const std::vector<SourceFrame*>& frames,
+                                const std::stop_token& stop) {
+  absl::Status status = ReadPictures(original, frames, stop);
   if (!absl::IsAborted(status)) return status;
-  VMAFD_ASSIGN_OR_RETURN(Input from_start, original.Reopen(0, {}));
+  VMAFD_ASSIGN_OR_RETURN(Input from_start, original.Reopen(0, stop));
   from_start.index = nullptr;
-  return ReadPictures(from_start, frames);
+  return ReadPictures(from_start, frames, stop);
 }
 
 }  // namespace
 
-absl::Status ReadWorstPictures(const Pairing& pairing, std::span<RenditionResult> renditions) {
+absl::Status ReadWorstPictures(const Pairing& pairing, std::span<RenditionResult> renditions,
+                               const std::stop_token& stop) {
   std::vector<std::vector<SourceFrame*>> frames(pairing.inputs.size());
   for (size_t r = 0; r < renditions.size(); ++r) {
     for (WorstFrame& worst : renditions[r].worst) {
@@ -63,8 +66,8 @@ absl::Status ReadWorstPictures(const Pairing& pairing, std::span<RenditionResult
   }
   std::vector<std::future<absl::Status>> readings(frames.size());
   for (size_t i = 0; i < frames.size(); ++i)
-    readings[i] =
-        std::async(std::launch::async, ReadPicturesAnyhow, std::cref(pairing.inputs[i]), frames[i]);
+    readings[i] = std::async(std::launch::async, ReadPicturesAnyhow, std::cref(pairing.inputs[i]),
+                             frames[i], stop);
   absl::Status status;
   for (std::future<absl::Status>& reading : readings) status.Update(reading.get());
   return status;

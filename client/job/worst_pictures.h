@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <stop_token>
 
 #include "absl/status/status.h"
 #include "client/job/pairing.h"
@@ -10,6 +11,7 @@ namespace vmafd {
 
 // Reads the pictures of the renditions' worst frames from the files again. Every input must be able
 // to reopen.
-absl::Status ReadWorstPictures(const Pairing& pairing, std::span<RenditionResult> renditions);
+absl::Status ReadWorstPictures(const Pairing& pairing, std::span<RenditionResult> renditions,
+                               const std::stop_token& stop);
 
 }  // namespace vmafd

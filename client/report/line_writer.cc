@@ -1,6 +1,5 @@
 #include "client/report/line_writer.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -33,17 +32,15 @@ ReportJson ToJson(const Statistics& statistics, int digits) {
 absl::Status LineWriter::OnAccepted(const Acceptance& acceptance) {
   const std::string& path = options_.lines;
   if (path.empty()) return status_;
-  file_ = UniqueFd(IsStandardOutput(path)
-                       ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                       : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file_.valid()) status_ = absl::ErrnoToStatus(errno, "cannot write " + path);
+  if (IsStream(path) || access(path.c_str(), F_OK) != 0) Open();
   terms_ = acceptance.renditions;
   windows_.resize(terms_.size());
   return status_;
 }
 
 absl::Status LineWriter::OnFrame(const FrameScores& scores, std::optional<double> time) {
-  if (!file_.valid()) return status_;
+  if (terms_.empty() || has_given_up_) return status_;
+  if (writer_ == nullptr) Open();
   ReportJson line = NewLine("frame", scores.rendition);
   line["frame"] = scores.frame;
   line["time"] = RoundedScore(time.value_or(NAN), 0);
@@ -60,7 +57,7 @@ absl::Status LineWriter::OnFrame(const FrameScores& scores, std::optional<double
 }
 
 absl::Status LineWriter::OnWarning(int rendition, std::string_view text) {
-  if (!file_.valid()) return status_;
+  if (terms_.empty() || has_given_up_) return status_;
   ReportJson line = NewLine("warning", rendition);
   line["text"] = text;
   Write(line);
@@ -68,7 +65,7 @@ absl::Status LineWriter::OnWarning(int rendition, std::string_view text) {
 }
 
 absl::Status LineWriter::OnRenditionEnd(int rendition, const RenditionResult& result) {
-  if (!file_.valid()) return status_;
+  if (terms_.empty() || has_given_up_) return status_;
   CloseWindow(rendition);
   ReportJson line = NewLine("summary", rendition);
   line["complete"] = result.complete;
@@ -99,9 +96,28 @@ void LineWriter::CloseWindow(int rendition) {
   Write(line);
 }
 
+absl::Status LineWriter::Finish() {
+  if (writer_ == nullptr || !status_.ok()) return status_;
+  const int error = has_given_up_ ? ETIMEDOUT : writer_->Flush({limits_.stall_time, stop_});
+  writer_.reset();
+  return StatusOfWriting(options_.lines, error);
+}
+
+void LineWriter::Open() {
+  writer_ = StartWriting(options_.lines, kMostWaitingBytes);
+  if (!held_.empty()) WriteText(std::move(held_));
+}
+
 void LineWriter::Write(const ReportJson& line) {
-  if (status_.ok() && !WriteAll(file_.get(), Serialize(line) + "\n"))
-    status_ = absl::ErrnoToStatus(errno, "cannot write " + options_.lines);
+  const std::string text = Serialize(line) + "\n";
+  writer_ != nullptr ? WriteText(text) : static_cast<void>(held_ += text);
+}
+
+void LineWriter::WriteText(std::string text) {
+  if (!status_.ok() || has_given_up_) return;
+  const int error = writer_->Write(std::move(text), {limits_.stall_time_with_full_buffer(), stop_});
+  has_given_up_ = error == ETIMEDOUT;
+  if (!has_given_up_) status_ = StatusOfWriting(options_.lines, error);
 }
 
 }  // namespace vmafd

@@ -1,5 +1,8 @@
 #include "client/report/line_writer.h"
 
+#include <sys/stat.h>
+
+#include <chrono>
 #include <cmath>
 #include <string>
 #include <vector>
@@ -18,11 +21,12 @@ Acceptance WithColumns(std::vector<std::string> columns) {
 TEST(LineWriterTest, EachKindOfLineHasItsKeysInOrder) {
   const test::TempFolder folder;
   const ReportOptions options = {.lines = folder.Path("lines"), .window = 5, .percentiles = {50}};
-  LineWriter writer(options);
+  LineWriter writer(options, {}, {});
   ASSERT_OK(writer.OnAccepted(WithColumns({"b\""})));
   ASSERT_OK(writer.OnFrame({0, 7, {1.25000004}}, 0.5));
   ASSERT_OK(writer.OnWarning(0, "two\nlines \xff"));
   ASSERT_OK(writer.OnRenditionEnd(0, {.summary = {1, {{1, INFINITY, 3, NAN}}}, .complete = false}));
+  ASSERT_OK(writer.Finish());
   const std::vector<std::string> lines = absl::StrSplit(folder.Read("lines"), '\n');
   EXPECT_THAT(
       lines,
@@ -39,11 +43,25 @@ TEST(LineWriterTest, EachKindOfLineHasItsKeysInOrder) {
 
 TEST(LineWriterTest, AFailureStays) {
   const ReportOptions options = {.lines = "/dev/full"};
-  LineWriter writer(options);
+  LineWriter writer(options, {}, {});
   ASSERT_OK(writer.OnAccepted(WithColumns({"a"})));
-  const absl::Status failure = writer.OnFrame({0, 0, {1}}, std::nullopt);
+  absl::Status failure;
+  ASSERT_TRUE(test::Eventually(
+      [&] { return !(failure = writer.OnFrame({0, 0, {1}}, std::nullopt)).ok(); }));
   EXPECT_THAT(failure.message(), testing::HasSubstr("cannot write /dev/full"));
   EXPECT_EQ(writer.OnRenditionEnd(0, {}), failure);
+  EXPECT_EQ(writer.Finish(), failure);
+}
+
+TEST(LineWriterTest, AReaderWhoNeverComesIsGivenUpAndTheJobGoesOn) {
+  const test::TempFolder folder;
+  const ReportOptions options = {.lines = folder.Path("fifo")};
+  ASSERT_EQ(mkfifo(options.lines.c_str(), 0600), 0);
+  LineWriter writer(options, {.stall_time = std::chrono::seconds(0)}, {});
+  ASSERT_OK(writer.OnAccepted(WithColumns({"a"})));
+  const std::string text(LineWriter::kMostWaitingBytes / 4, 'x');
+  for (int i = 0; i < 6; ++i) EXPECT_OK(writer.OnWarning(0, text));
+  EXPECT_THAT(writer.Finish().message(), testing::HasSubstr("its reader has stalled"));
 }
 
 }  // namespace

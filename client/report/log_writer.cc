@@ -40,7 +40,11 @@ class LogWriter {
  public:
   LogWriter(const Log& log, const LogStyle& style, TextSink sink)
       : log_(log), style_(style), sink_(sink) {
-    for (const std::string& column : log.terms.columns) names_.push_back(Name(column));
+    if (style.format == LogFormat::kXml) {
+      names_ = XmlNames(log.terms.columns, "frameNum");
+    } else {
+      for (const std::string& column : log.terms.columns) names_.push_back(Name(column));
+    }
   }
 
   void Write() {
@@ -116,12 +120,16 @@ class LogWriter {
   // Escapes a score's name for the log's format.
   std::string Name(const std::string& name) const {
     if (style_.format == LogFormat::kJson) return Serialize(name);
-    if (style_.format == LogFormat::kXml) return XmlName(name);
+    if (style_.format == LogFormat::kXml) return XmlNames({&name, 1})[0];
     if (style_.format == LogFormat::kSub)
       return absl::StrReplaceAll(name, {{"|", "_"}, {"\n", "_"}, {"\r", "_"}});
-    return name.find_first_of(",\"\r\n") == std::string::npos
-               ? name
-               : "\"" + absl::StrReplaceAll(name, {{"\"", "\"\""}}) + "\"";
+    // A spreadsheet would take it for a formula.
+    const size_t start = name.find_first_not_of(" \t\r\n");
+    const bool is_formula = start != std::string::npos && name.find_first_of("=+-@") == start;
+    const std::string text = is_formula ? "'" + name : name;
+    return text.find_first_of(",;\"\t\r\n") == std::string::npos
+               ? text
+               : "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
   }
 
   std::string Number(double value) const {

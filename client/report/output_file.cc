@@ -5,95 +5,102 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
+#include <system_error>
 
+#include "base/io/result_file.h"
 #include "base/status.h"
-#include "base/unique_fd.h"
 
 namespace vmafd {
 namespace {
 
-absl::Status CannotWrite(const std::string& path) {
-  return absl::ErrnoToStatus(errno, "cannot write " + path);
+// Opening these anew would write over what they hold.
+std::optional<int> StandardDescriptor(const std::string& path) {
+  if (path == "-") return STDOUT_FILENO;
+  const std::optional<FileIdentity> identity = IdentityOf(path);
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (identity && identity == IdentityOf(descriptor)) return descriptor;
+  }
+  return std::nullopt;
 }
 
-std::string FolderOf(const std::filesystem::path& path) {
-  return path.has_parent_path() ? path.parent_path() : ".";
+absl::Status WriteStream(const std::string& path, absl::FunctionRef<void(TextSink)> write,
+                         const Patience& patience) {
+  constexpr size_t kMostWaitingBytes = size_t{1} << 20;
+  const std::unique_ptr<BackgroundWriter> writer = StartWriting(path, kMostWaitingBytes);
+  int error = 0;
+  write([&](std::string_view piece) {
+    if (error == 0) error = writer->Write(std::string(piece), patience);
+  });
+  return StatusOfWriting(path, error != 0 ? error : writer->Flush(patience));
 }
 
-bool Same(const struct stat& a, const struct stat& b) {
-  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+int Fill(ResultFile& file, absl::FunctionRef<void(TextSink)> write) {
+  write([&](std::string_view piece) { file.Append(piece); });
+  return file.Commit();
+}
+
+absl::Status WriteFile(const std::string& path, absl::FunctionRef<void(TextSink)> write,
+                       const OutputOptions& options) {
+  ResultFile file(path, options.goes_beside ? ResultFile::kNew : ResultFile::kReplace);
+  VMAFD_RETURN_IF_ERROR(StatusOfWriting(path, Fill(file, write)));
+  if (options.goes_beside && options.on_written_beside) options.on_written_beside(file.path());
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-bool WriteAll(int fd, std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(fd, text.data(), text.size()));
-    if (written < 0) return false;
-    text.remove_prefix(written);
-  }
-  return true;
-}
-
 absl::Status CheckWritable(const std::string& path) {
   if (path.empty()) return Invalid("the name of a log is empty");
-  if (IsStandardOutput(path)) return absl::OkStatus();
-  struct stat file;
-  if (stat(path.c_str(), &file) != 0) {
-    return errno == ENOENT && access(FolderOf(path).c_str(), W_OK | X_OK) == 0 ? absl::OkStatus()
-                                                                               : CannotWrite(path);
-  }
-  if (S_ISDIR(file.st_mode)) return Invalid("cannot write ", path, ": it is a folder");
-  return access(path.c_str(), W_OK) == 0 ? absl::OkStatus() : CannotWrite(path);
+  if (StandardDescriptor(path)) return absl::OkStatus();
+  const int error = ResultFile::Try(path);
+  return error == EISDIR ? Invalid("cannot write ", path, ": it is a folder")
+                         : StatusOfWriting(path, error);
 }
 
-absl::Status WriteWhole(const std::string& path, std::string_view text) {
-  return WriteWhole(path, [text](TextSink sink) { sink(text); });
+absl::Status WriteWhole(const std::string& path, absl::FunctionRef<void(TextSink)> write,
+                        const OutputOptions& options) {
+  if (IsStream(path)) return WriteStream(path, write, options.patience);
+  const std::filesystem::path wanted = options.goes_beside ? path + ".partial" : path;
+  absl::Status status = WriteFile(wanted, write, options);
+  if (status.ok()) return status;
+  std::error_code no_folder;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(no_folder);
+  if (no_folder) return status;
+  ResultFile rescued(folder / ("vmafc-" + wanted.filename().string()), ResultFile::kNew);
+  if (Fill(rescued, write) != 0) return status;
+  return {status.code(),
+          absl::StrCat(status.message(), "; it is in ", rescued.path().string(), " instead")};
 }
 
-absl::Status WriteWhole(const std::string& path, absl::FunctionRef<void(TextSink)> write) {
-  const auto write_to = [&](int fd) {
-    absl::Status status;
-    write([&](std::string_view piece) {
-      if (status.ok() && !WriteAll(fd, piece)) status = CannotWrite(path);
-    });
-    return status;
+bool IsStream(const std::string& path) {
+  struct stat file{};
+  return StandardDescriptor(path) || (stat(path.c_str(), &file) == 0 && !S_ISREG(file.st_mode));
+}
+
+bool IsStandardOutput(const std::string& path) { return StandardDescriptor(path) == STDOUT_FILENO; }
+
+std::optional<FileIdentity> IdentityOfOutput(const std::string& path) {
+  return path == "-" ? IdentityOf(STDOUT_FILENO) : IdentityOf(path);
+}
+
+std::unique_ptr<BackgroundWriter> StartWriting(const std::string& path, size_t most_bytes) {
+  constexpr auto kDrop = BackgroundWriter::AfterFailure::kDrop;
+  if (const std::optional<int> descriptor = StandardDescriptor(path))
+    return std::make_unique<BackgroundWriter>(*descriptor, most_bytes, kDrop);
+  const auto open_it = [path] {
+    // In a sticky folder, Linux may refuse O_CREAT for another user's file.
+    const int creation = access(path.c_str(), F_OK) == 0 ? 0 : O_CREAT;
+    return UniqueFd(TEMP_FAILURE_RETRY(
+        open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC | creation, DEFFILEMODE)));
   };
-  if (IsStandardOutput(path)) return write_to(STDOUT_FILENO);
-  std::error_code unresolved;
-  std::string target = std::filesystem::canonical(path, unresolved);
-  if (unresolved) target = path;
-  struct stat old;
-  const bool exists = stat(target.c_str(), &old) == 0;
-  if (exists && (!S_ISREG(old.st_mode) || access(FolderOf(target).c_str(), W_OK) != 0)) {
-    const UniqueFd file(open(target.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
-    return file.valid() ? write_to(file.get()) : CannotWrite(path);
-  }
-  const std::string draft = absl::StrCat(FolderOf(target), "/.vmafc-", getpid(), ".part");
-  const UniqueFd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file.valid()) return CannotWrite(path);
-  absl::Status status = !exists || fchmod(file.get(), old.st_mode & 0777) == 0
-                            ? write_to(file.get())
-                            : CannotWrite(path);
-  if (status.ok() && rename(draft.c_str(), target.c_str()) != 0) status = CannotWrite(path);
-  if (!status.ok()) unlink(draft.c_str());
-  return status;
+  return std::make_unique<BackgroundWriter>(open_it, most_bytes, kDrop);
 }
 
-bool IsStandardOutput(const std::string& path) {
-  struct stat file;
-  struct stat out;
-  return path == "-" ||
-         (stat(path.c_str(), &file) == 0 && fstat(STDOUT_FILENO, &out) == 0 && Same(file, out));
-}
-
-bool IsSameFile(const std::string& a, const std::string& b) {
-  struct stat first;
-  struct stat second;
-  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && S_ISREG(first.st_mode) &&
-         Same(first, second);
+absl::Status StatusOfWriting(const std::string& path, int error) {
+  const std::string lead = "cannot write " + (path == "-" ? "standard output" : path);
+  if (error == ETIMEDOUT) return absl::DeadlineExceededError(lead + ": its reader has stalled");
+  return absl::ErrnoToStatus(error, lead);
 }
 
 }  // namespace vmafd

@@ -26,11 +26,11 @@ constexpr std::string_view kTemplate =
     ;
 
 // The bitrate of the whole file, whichever frames were scored.
-std::optional<double> KilobitsPerSecond(const InputResult& input) {
+std::optional<double> KilobitsPerSecond(const InputResult& input, const std::stop_token& stop) {
   if (input.options.kilobits_per_second) return input.options.kilobits_per_second;
   if (input.tags.kind != VideoTags::kDecoded || input.file_bytes == 0 || !input.frame_rate)
     return std::nullopt;
-  const absl::StatusOr<StreamSize> size = MeasureVideo(input.options.path);
+  const absl::StatusOr<StreamSize> size = MeasureVideo(input.options.path, stop);
   if (!size.ok() || size->packets == 0) return std::nullopt;
   return size->bytes * 8e-3 / size->seconds.value_or(size->packets / *input.frame_rate);
 }
@@ -40,12 +40,13 @@ ReportJson Number(double value) {
   return std::isfinite(value) ? RoundedScore(value, 7) : ReportJson(FormatScore(value, 0));
 }
 
-ReportJson DescribeRendition(const JobResult& result, int rendition, const ReportOptions& options) {
+ReportJson DescribeRendition(const JobResult& result, int rendition, const ReportOptions& options,
+                             const std::stop_token& stop) {
   const RenditionResult& own = result.renditions[rendition];
   const std::vector<std::string>& columns = result.acceptance.renditions[rendition].columns;
   const InputResult& input = result.inputs[rendition + 1];
   ReportJson out = Details(result, rendition, options);
-  out["kbps"] = KilobitsPerSecond(input).value_or(NAN);
+  out["kbps"] = KilobitsPerSecond(input, stop).value_or(NAN);
   out["times"] = own.times;
   out["frames"] = out["headline"] = out["columns"] = ReportJson::array();
   for (const FrameScores& frame : own.frames) out["frames"].push_back(frame.frame);
@@ -58,6 +59,8 @@ ReportJson DescribeRendition(const JobResult& result, int rendition, const Repor
                               {"values", std::move(values)}});
   }
   for (size_t i = 0; i < own.worst.size(); ++i) {
+    if (own.worst[i].reference.picture == nullptr || own.worst[i].distorted.picture == nullptr)
+      continue;
     out["worst"][i]["images"] = {
         absl::Base64Escape(ToPng(result.inputs[0], own.worst[i].reference.picture, kLongestSide)),
         absl::Base64Escape(ToPng(input, own.worst[i].distorted.picture, kLongestSide))};
@@ -67,10 +70,11 @@ ReportJson DescribeRendition(const JobResult& result, int rendition, const Repor
 
 }  // namespace
 
-void WritePage(const JobResult& result, const ReportOptions& options, TextSink sink) {
+void WritePage(const JobResult& result, const ReportOptions& options, const std::stop_token& stop,
+               TextSink sink) {
   ReportJson data = {{"version", kVersion}};
   for (int r = 0; r < std::ssize(result.renditions); ++r)
-    data["renditions"].push_back(DescribeRendition(result, r, options));
+    data["renditions"].push_back(DescribeRendition(result, r, options, stop));
   constexpr std::string_view kPlaceholder = "THE_RESULT";
   constexpr size_t kPlace = kTemplate.find(kPlaceholder);
   sink(kTemplate.substr(0, kPlace));

@@ -1,7 +1,10 @@
 #include "client/report/report_files.h"
 
+#include <unistd.h>
+
 #include <filesystem>
-#include <string>
+#include <future>
+#include <optional>
 #include <system_error>
 
 #include "absl/strings/str_format.h"
@@ -9,70 +12,140 @@
 #include "base/status.h"
 #include "client/report/details.h"
 #include "client/report/log_writer.h"
-#include "client/report/output_file.h"
 #include "client/report/page.h"
 #include "client/report/png.h"
+#include "engine/scores/model_store.h"
 #include "nlohmann/json.hpp"
 
 namespace vmafd {
 namespace {
 
-absl::Status WriteLogFile(const JobResult& result, int rendition, const ReportOptions& options) {
-  const RenditionResult& own = result.renditions[rendition];
-  const ReportJson details = Details(result, rendition, options);
-  const Log log = {result.acceptance.renditions[rendition], own.frames, own.summary, details,
-                   own.summary.frames / result.seconds};
-  return WriteWhole(options.logs[rendition],
-                    [&](TextSink sink) { WriteLog(log, options.log_style, sink); });
-}
-
-absl::Status WritePictures(const JobResult& result, int rendition, const std::string& folder) {
-  for (const WorstFrame& worst : result.renditions[rendition].worst) {
-    const std::string stem = absl::StrFormat(
-        "%s/%sframe%06d_", folder,
-        result.renditions.size() > 1 ? absl::StrCat("rendition", rendition + 1, "_") : "",
-        worst.reference.index);
-    VMAFD_RETURN_IF_ERROR(WriteWhole(stem + "reference.png",
-                                     ToPng(result.inputs[0], worst.reference.picture, kMaxSide)));
-    VMAFD_RETURN_IF_ERROR(
-        WriteWhole(stem + "distorted.png",
-                   ToPng(result.inputs[rendition + 1], worst.distorted.picture, kMaxSide)));
-  }
-  return absl::OkStatus();
+void AddFailure(absl::Status& all, const absl::Status& one) {
+  if (one.ok() || one == all) return;
+  all = all.ok() ? one : absl::Status(all.code(), absl::StrCat(all.message(), "; ", one.message()));
 }
 
 }  // namespace
 
-absl::Status PrepareReportFiles(const ReportOptions& options,
-                                std::span<const InputOptions> inputs) {
-  if (!options.logs.empty() && options.logs.size() + 1 != inputs.size())
-    return Invalid("there must be one log for each distorted input, or none");
-  for (const std::string& file : options.Files()) {
-    VMAFD_RETURN_IF_ERROR(CheckWritable(file));
-    for (const InputOptions& input : inputs) {
-      if (IsSameFile(file, input.path)) return Invalid("the log ", file, " would replace an input");
-    }
+absl::Status DeliverAll(const std::vector<Delivery>& deliveries) {
+  std::map<std::optional<FileIdentity>, std::vector<const Delivery*>> queues;
+  for (const Delivery& delivery : deliveries)
+    queues[IdentityOfOutput(delivery.path)].push_back(&delivery);
+  std::vector<std::future<absl::Status>> running;
+  running.reserve(queues.size());
+  for (const auto& entry : queues) {
+    running.push_back(std::async(std::launch::async, [&queue = entry.second] {
+      absl::Status status;
+      for (const Delivery* delivery : queue) AddFailure(status, delivery->write());
+      return status;
+    }));
   }
-  const std::string& folder = options.worst_folder;
-  if (folder.empty()) return absl::OkStatus();
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  return error ? absl::ErrnoToStatus(error.value(), "cannot make the folder " + folder)
-               : CheckWritable(folder + "/frame.png");
+  absl::Status status;
+  for (std::future<absl::Status>& one : running) AddFailure(status, one.get());
+  return status;
 }
 
-absl::Status WriteReportFiles(const JobResult& result, const ReportOptions& options) {
-  absl::Status status;
+absl::StatusOr<ReportFiles> ReportFiles::Prepare(const ReportOptions& options,
+                                                 const JobOptions& job) {
+  if (!options.logs.empty() && options.logs.size() + 1 != job.inputs.size())
+    return Invalid("there must be one log for each distorted input, or none");
+  ReportFiles files(options);
+  files.NoteFilesRead(job);
+  for (const std::string& path : options.Files()) {
+    VMAFD_RETURN_IF_ERROR(files.CheckUnused(path));
+    VMAFD_RETURN_IF_ERROR(CheckWritable(path));
+    if (const std::optional<FileIdentity> identity = IdentityOf(path); identity && !IsStream(path))
+      files.uses_.emplace(*identity, "another result, " + path);
+  }
+  const std::string& folder = options.worst_folder;
+  if (folder.empty()) return files;
+  VMAFD_RETURN_IF_ERROR(files.CheckUnused(folder));
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot make the folder " + folder);
+  VMAFD_RETURN_IF_ERROR(CheckWritable(folder + "/frame.png"));
+  return files;
+}
+
+void ReportFiles::NoteFilesRead(const JobOptions& job) {
+  const auto note = [this](const std::string& path, const char* use) {
+    // A terminal or a socket can be read and written at once.
+    std::error_code missing;
+    const std::filesystem::file_status file = std::filesystem::status(path, missing);
+    if (const std::optional<FileIdentity> identity = IdentityOf(path);
+        identity && (is_regular_file(file) || is_fifo(file) || is_block_file(file)))
+      uses_.emplace(*identity, absl::StrCat(use, ", ", path));
+  };
+  for (const InputOptions& input : job.inputs)
+    note(input.path == "-" ? "/dev/stdin" : input.path, "an input");
+  for (const std::string& path : job.model_paths) note(path, "a model");
+  for (const std::string& folder : ModelStore::StandardFolders(job.scorer.model_dir)) {
+    for (const ModelRequest& model : job.request.models)
+      note(absl::StrCat(folder, "/", model.version, ".json"), "a model");
+  }
+  const RemoteOptions& remote = job.scorer.remote;
+  for (const std::string& path :
+       {remote.ca_file, remote.cert_file, remote.key_file, remote.token_file})
+    note(path, "a credential");
+}
+
+absl::Status ReportFiles::CheckUnused(const std::string& path) const {
+  const std::optional<FileIdentity> identity = IdentityOfOutput(path);
+  const auto use = identity ? uses_.find(*identity) : uses_.end();
+  if (use == uses_.end()) return absl::OkStatus();
+  return Invalid("writing ", path, " would replace ", use->second);
+}
+
+std::vector<Delivery> ReportFiles::Deliveries(const JobResult& result,
+                                              const OutputOptions& output) const {
+  std::vector<Delivery> deliveries;
   for (int r = 0; r < std::ssize(result.renditions); ++r) {
-    if (!options.logs.empty()) status.Update(WriteLogFile(result, r, options));
-    if (!options.worst_folder.empty())
-      status.Update(WritePictures(result, r, options.worst_folder));
+    if (!options_.logs.empty())
+      deliveries.push_back(
+          {options_.logs[r], [=, this, &result] { return WriteLogFile(result, r, output); }});
+    // A picture has no way to say that worse ones may have followed.
+    if (!options_.worst_folder.empty() && !output.goes_beside)
+      deliveries.push_back(
+          {options_.worst_folder, [=, this, &result] { return WritePictures(result, r, output); }});
   }
-  if (!options.html.empty()) {
-    status.Update(
-        WriteWhole(options.html, [&](TextSink sink) { WritePage(result, options, sink); }));
+  if (options_.html.empty()) return deliveries;
+  deliveries.push_back({options_.html, [=, this, &result] {
+                          const auto write = [&](TextSink sink) {
+                            WritePage(result, options_, output.patience.stop, sink);
+                          };
+                          return WriteWhole(options_.html, write, output);
+                        }});
+  return deliveries;
+}
+
+absl::Status ReportFiles::WriteLogFile(const JobResult& result, int rendition,
+                                       const OutputOptions& output) const {
+  const RenditionResult& own = result.renditions[rendition];
+  const ReportJson details = Details(result, rendition, options_);
+  const Log log = {result.acceptance.renditions[rendition], own.frames, own.summary, details,
+                   own.summary.frames / result.seconds};
+  return WriteWhole(
+      options_.logs[rendition], [&](TextSink sink) { WriteLog(log, options_.log_style, sink); },
+      output);
+}
+
+absl::Status ReportFiles::WritePictures(const JobResult& result, int rendition,
+                                        const OutputOptions& output) const {
+  const auto write = [&](const std::string& path, int input, const PictureBytes& picture) {
+    if (picture == nullptr) return absl::OkStatus();
+    VMAFD_RETURN_IF_ERROR(CheckUnused(path));
+    const std::string png = ToPng(result.inputs[input], picture, kMaxSide);
+    return WriteWhole(path, [&](TextSink sink) { sink(png); }, output);
+  };
+  for (const WorstFrame& worst : result.renditions[rendition].worst) {
+    const std::string stem = absl::StrFormat(
+        "%s/%sframe%06d_", options_.worst_folder,
+        result.renditions.size() > 1 ? absl::StrCat("rendition", rendition + 1, "_") : "",
+        worst.reference.index);
+    VMAFD_RETURN_IF_ERROR(write(stem + "reference.png", 0, worst.reference.picture));
+    VMAFD_RETURN_IF_ERROR(write(stem + "distorted.png", rendition + 1, worst.distorted.picture));
   }
-  return status;
+  return absl::OkStatus();
 }
 
 }  // namespace vmafd

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 
 namespace vmafd {
@@ -13,6 +15,15 @@ std::string FormatScore(double value, int digits) {
   int zeros = 0;
   for (; fraction != 0 && fraction < 1; ++zeros) fraction *= 10;
   return absl::StrFormat("%.*f", zeros > 6 ? 16 : 6, value);
+}
+
+std::string OnOneLine(std::string_view text) {
+  std::string line;
+  for (const char c : text) {
+    const std::string_view character(&c, 1);
+    line += absl::ascii_iscntrl(c) ? absl::CHexEscape(character) : std::string(character);
+  }
+  return line;
 }
 
 }  // namespace vmafd

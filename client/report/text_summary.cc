@@ -25,12 +25,13 @@ std::string TextSummary(const JobResult& result, int rendition, const ReportOpti
   const std::vector<std::string>& columns = result.acceptance.renditions[rendition].columns;
   const int digits = options.log_style.digits;
   const std::string lead =
-      result.renditions.size() > 1 ? result.inputs[rendition + 1].name + ": " : "";
+      result.renditions.size() > 1 ? OnOneLine(result.inputs[rendition + 1].name) + ": " : "";
   std::string text;
   if (own.summary.frames == 0) return text;
   for (const size_t column : own.main_columns) {
     absl::StrAppend(
-        &text, lead, columns[column], ": ", FormatScore(own.summary.pooled[column].mean, digits),
+        &text, lead, OnOneLine(columns[column]), ": ",
+        FormatScore(own.summary.pooled[column].mean, digits),
         own.complete ? "" : absl::StrCat(" (incomplete: ", own.summary.frames, " frames)"), "\n");
     for (size_t i = 0; options.summary_has_statistics && i <= options.ranges.size(); ++i) {
       const ClipRange range = i == 0 ? ClipRange() : options.ranges[i - 1];
@@ -44,7 +45,7 @@ std::string TextSummary(const JobResult& result, int rendition, const ReportOpti
     }
   }
   for (const auto& [frame, value, reference, distorted] : own.worst) {
-    absl::StrAppend(&text, "  worst ", columns[own.ranking_column], ": ",
+    absl::StrAppend(&text, "  worst ", OnOneLine(columns[own.ranking_column]), ": ",
                     FormatScore(value, digits), " at frame ", reference.index,
                     distorted.index != reference.index
                         ? absl::StrCat(" (distorted frame ", distorted.index, ")")

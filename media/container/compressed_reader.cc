@@ -73,7 +73,11 @@ class Reader final : public CompressedReader {
     return demuxer_ != nullptr && index_ == nullptr ? demuxer_->errors().first() : "";
   }
 
-  bool can_reopen() const override { return origin_.is_regular && external_ == nullptr; }
+  absl::Status end() const override {
+    return demuxer_ != nullptr && index_ == nullptr ? demuxer_->end() : absl::OkStatus();
+  }
+
+  bool can_reopen() const override { return origin_.file != nullptr && external_ == nullptr; }
 
   std::unique_ptr<CompressedReader> Reopen(std::stop_token stop) const override {
     auto reader = std::make_unique<Reader>(origin_, facts_);
@@ -88,6 +92,7 @@ class Reader final : public CompressedReader {
     for (int64_t shown = 0; enough_frames == 0 || shown < enough_frames + 2 * kMostReordering;) {
       absl::StatusOr<FfmpegPointer<AVPacket>> packet = demuxer->Read();
       if (!packet.ok()) return nullptr;
+      if (*packet == nullptr && !demuxer->end().ok()) return nullptr;
       if (*packet == nullptr) break;
       if (const std::string changed = NewConfiguration(**packet);
           !changed.empty() && changed != codec().configuration)
@@ -129,7 +134,7 @@ class Reader final : public CompressedReader {
       // The pictures before a failure stand.
       if (!status.ok()) ended_ = true;
       end_.Update(Within(absl::StrCat("frame ", next_frame_ + decoded_.size()), status));
-      if (ended_ && status.ok() && external_ != nullptr) end_.Update(external_->Finish());
+      if (ended_ && status.ok()) end_.Update(external_ != nullptr ? ExternalEnd() : end());
     }
     if (decoded_.empty()) {
       if (index_ != nullptr && next_frame_ < index_->frames()) return IndexIsUntrue();
@@ -157,6 +162,17 @@ class Reader final : public CompressedReader {
     VMAFD_ASSIGN_OR_RETURN(StreamFacts facts, LearnStreamFacts(*demuxer_, read_ahead_));
     facts_ = std::make_shared<StreamFacts>(std::move(facts));
     return absl::OkStatus();
+  }
+
+  // The program takes a cut for an end, so a file is looked through here.
+  absl::Status ExternalEnd() {
+    if (origin_.pipe != nullptr) VMAFD_RETURN_IF_ERROR(origin_.pipe->failure());
+    VMAFD_RETURN_IF_ERROR(external_->Finish());
+    const std::unique_ptr<Demuxer> demuxer =
+        origin_.file != nullptr ? OpenAgain(/*labels_only=*/true).value_or(nullptr) : nullptr;
+    if (demuxer == nullptr) return absl::OkStatus();
+    while (demuxer->Read().value_or(nullptr) != nullptr) continue;
+    return demuxer->end();
   }
 
   absl::StatusOr<std::unique_ptr<Demuxer>> OpenAgain(bool labels_only) const {

@@ -58,8 +58,10 @@ class CompressedReader {
 
   // Gives nothing at the end.
   virtual absl::StatusOr<std::optional<Packet>> NextPacket() = 0;
+  // Once it has given nothing: DataLoss if the input is cut short there.
+  virtual absl::Status end() const = 0;
 
-  // Gives nothing at the end, and fails if the size or the pixel format changes.
+  // Gives nothing at a true end. Fails at a cut, and if the size or the pixel format changes.
   virtual absl::StatusOr<std::optional<Picture>> NextPicture() = 0;
   // Fills `out` with the first planes of that picture. Call it at most once for each.
   virtual absl::Status ReadPicture(std::span<uint8_t> out) = 0;

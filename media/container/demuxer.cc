@@ -1,10 +1,10 @@
 #include "media/container/demuxer.h"
 
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <span>
 #include <string_view>
@@ -18,13 +18,22 @@ constexpr int kBufferBytes = 32768;
 
 absl::Status OutOfMemory() { return absl::ResourceExhaustedError("FFmpeg lacks memory"); }
 
+// A transport stream consists of units of 188 bytes, or of 192 or 204. One of them starts at
+// `packet_place`, or in the two longer kinds near there. A capture may start inside a unit.
+bool EndsWithWholeUnit(int64_t bytes, int64_t packet_place) {
+  if ((bytes - packet_place) % 188 == 0) return true;
+  return std::ranges::any_of(std::array{192, 204}, [&](int unit) {
+    return bytes % unit == 0 && (packet_place + unit - 188) % unit <= unit - 188;
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Demuxer>> Demuxer::Open(Origin origin, bool labels_only) {
   VMAFD_RETURN_IF_ERROR(LoadFfmpeg());
   std::unique_ptr<Demuxer> demuxer(new Demuxer(std::move(origin)));
   VMAFD_RETURN_IF_ERROR(demuxer->OpenContainer());
-  if (labels_only && demuxer->origin_.is_regular && demuxer->lists_frames()) {
+  if (labels_only && demuxer->origin_.file != nullptr && demuxer->lists_frames()) {
     demuxer->container_->flags |= AVFMT_FLAG_NOPARSE | AVFMT_FLAG_NOFILLIN;
     demuxer->skips_bytes_ = true;
   }
@@ -33,7 +42,7 @@ absl::StatusOr<std::unique_ptr<Demuxer>> Demuxer::Open(Origin origin, bool label
 
 absl::Status Demuxer::OpenContainer() {
   const FfmpegErrors::Scope scope(errors_);
-  if (origin_.file != nullptr) {
+  if (origin_.file != nullptr || origin_.pipe != nullptr) {
     bytes_.reset(Av().avio_alloc_context(
         static_cast<uint8_t*>(Av().av_mallocz(kBufferBytes)), kBufferBytes, /*write_flag=*/0, this,
         [](void* self, uint8_t* out, int count) {
@@ -41,7 +50,7 @@ absl::Status Demuxer::OpenContainer() {
         },
         nullptr, nullptr));
     if (bytes_ == nullptr || bytes_->buffer == nullptr) return OutOfMemory();
-    if (origin_.is_regular) {
+    if (origin_.file != nullptr) {
       bytes_->seekable = AVIO_SEEKABLE_NORMAL;
       bytes_->seek = [](void* self, int64_t offset, int whence) {
         return static_cast<Demuxer*>(self)->SeekBytes(offset, whence);
@@ -91,50 +100,95 @@ bool Demuxer::lists_frames() const {
 }
 
 absl::StatusOr<FfmpegPointer<AVPacket>> Demuxer::Read() {
+  while (!held_.has_released() && !met_last_packet_) VMAFD_RETURN_IF_ERROR(ReadMore());
+  return held_.Take();
+}
+
+absl::Status Demuxer::ReadMore() {
   const FfmpegErrors::Scope scope(errors_);
-  while (true) {
-    FfmpegPointer<AVPacket> packet(Av().av_packet_alloc());
-    if (packet == nullptr) return OutOfMemory();
-    const int result = Av().av_read_frame(container_.get(), packet.get());
-    // A parser would pass off what it has of a packet as a whole one.
-    if (origin_.stop.stop_requested()) return Failure(result);
-    if (result == AVERROR(EAGAIN)) continue;
-    if (result < 0) {
-      if (result != AVERROR_EOF) errors_.Add(FfmpegErrorText(result));
-      return nullptr;
-    }
-    if (packet->stream_index != stream_->index || packet->size == 0) continue;
-    if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0) errors_.Add("a packet is corrupt or cut short");
-    return packet;
+  FfmpegPointer<AVPacket> packet(Av().av_packet_alloc());
+  if (packet == nullptr) return OutOfMemory();
+  const int result = Av().av_read_frame(container_.get(), packet.get());
+  // A parser would pass off what it has of a packet as a whole one.
+  if (origin_.stop.stop_requested()) return Failure(result);
+  if (result == AVERROR(EAGAIN)) return absl::OkStatus();
+  if (result < 0) {
+    if (result != AVERROR_EOF) errors_.Add(FfmpegErrorText(result));
+    end_ = JudgeEnd(result);
+    if (!end_.ok() && !absl::IsDataLoss(end_)) return end_;
+    met_last_packet_ = true;
+    const bool pipe_failed = origin_.pipe != nullptr && !origin_.pipe->failure().ok();
+    if (!end_.ok() &&
+        (held_.is_reordered() || packet_is_corrupt_ || is_transport_stream() || pipe_failed))
+      held_.DropHeld();
+    held_.ReleaseHeld();
+    return absl::OkStatus();
   }
+  if (packet->stream_index != stream_->index || packet->size == 0) return absl::OkStatus();
+  packet_place_ = std::max(packet_place_, packet->pos);
+  packet_is_corrupt_ = (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+  if (packet_is_corrupt_) errors_.Add("a packet is corrupt or cut short");
+  held_.Add(std::move(packet), stream_->codecpar->video_delay > 0);
+  // A live stream's packet must not wait for the next without need.
+  if (origin_.pipe != nullptr && !met_last_byte_ && !held_.is_reordered()) held_.ReleaseHeld();
+  return absl::OkStatus();
+}
+
+absl::Status Demuxer::JudgeEnd(int result) const {
+  if (origin_.pipe != nullptr) VMAFD_RETURN_IF_ERROR(origin_.pipe->failure());
+  // Below 0 if it is unknown.
+  int64_t bytes = place_;
+  if (origin_.pipe == nullptr)
+    bytes = container_->pb != nullptr ? Av().avio_size(container_->pb) : -1;
+  const bool ends_inside_a_unit =
+      is_transport_stream() && bytes > 0 && !EndsWithWholeUnit(bytes, packet_place_);
+  if (errors_.tell_of_a_cut() || packet_is_corrupt_ || ends_inside_a_unit ||
+      (bytes > 0 && IndexReachesBeyond(bytes)))
+    return CutShort();
+  if (result == AVERROR_EOF) return absl::OkStatus();
+  return absl::DataLossError("FFmpeg cannot read it to its end: " + FfmpegErrorText(result));
+}
+
+bool Demuxer::is_transport_stream() const {
+  return std::string_view(container_->iformat->name) == "mpegts";
+}
+
+bool Demuxer::IndexReachesBeyond(int64_t bytes) const {
+  // Other containers' indices are hints, which may be wrong.
+  if (!std::string_view(container_->iformat->name).starts_with("mov,")) return false;
+  for (int i = Av().avformat_index_get_entries_count(stream_) - 1; i >= 0; --i) {
+    const AVIndexEntry& entry = *Av().avformat_index_get_entry(stream_, i);
+    if (entry.pos > bytes - entry.size) return true;
+  }
+  return false;
 }
 
 bool Demuxer::SeekBefore(int64_t time) {
-  return Av().av_seek_frame(container_.get(), stream_->index, time, AVSEEK_FLAG_BACKWARD) >= 0;
+  if (Av().av_seek_frame(container_.get(), stream_->index, time, AVSEEK_FLAG_BACKWARD) < 0)
+    return false;
+  held_ = {};
+  met_last_packet_ = false;
+  return true;
 }
 
 absl::Status Demuxer::Failure(int error) const {
   if (origin_.stop.stop_requested()) return absl::CancelledError("its reading was stopped");
   const std::string logged = errors_.first();
+  if (errors_.tell_of_a_cut()) return absl::DataLossError("FFmpeg finds it cut short: " + logged);
   return Invalid("FFmpeg failed: ", logged.empty() ? FfmpegErrorText(error) : logged);
 }
 
 int Demuxer::ReadBytes(uint8_t* out, int count) {
-  const int file = origin_.file->get();
   ssize_t got = 0;
   if (skips_bytes_) {
     got = std::clamp<int64_t>(FileBytes() - place_, 0, count);
-  } else if (origin_.is_regular) {
-    got = TEMP_FAILURE_RETRY(pread(file, out, count, place_));
-  } else if (!origin_.head.empty()) {
-    got = static_cast<ssize_t>(origin_.head.copy(reinterpret_cast<char*>(out), count));
-    origin_.head.erase(0, got);
+  } else if (origin_.file != nullptr) {
+    got = TEMP_FAILURE_RETRY(pread(origin_.file->get(), out, count, place_));
   } else {
-    for (pollfd ready = {file, POLLIN}; poll(&ready, 1, 100) <= 0;) {
-      if (origin_.stop.stop_requested()) return AVERROR_EXIT;
-    }
-    got = TEMP_FAILURE_RETRY(read(file, out, count));
+    // The pipe keeps the cause of a failure.
+    got = origin_.pipe->ReadSome({out, static_cast<size_t>(count)}, origin_.stop).value_or(0);
   }
+  met_last_byte_ |= got <= 0;
   if (got <= 0) return got == 0 ? AVERROR_EOF : AVERROR(errno);
   place_ += got;
   return static_cast<int>(got);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "media/container/held_packets.h"
 #include "media/container/origin.h"
 #include "media/decode/ffmpeg.h"
 
@@ -26,8 +27,13 @@ class Demuxer {
   AVStream* stream() const { return stream_; }
   AVFormatContext& container() const { return *container_; }
 
-  // Null at the end. A container that cannot be read further ends there, with an error in errors().
+  // Null at the end. A container that is cut short, or cannot be read further, ends with the last
+  // packet up to which no frame is missing.
   absl::StatusOr<FfmpegPointer<AVPacket>> Read();
+  // Once Read() has given null: DataLoss if that was no true end.
+  const absl::Status& end() const { return end_; }
+  // The end of a container that says that there is more.
+  static absl::Status CutShort() { return absl::DataLossError("it is cut short"); }
   // Goes to a packet at or before that time, in the stream's unit, if the container can.
   bool SeekBefore(int64_t time);
 
@@ -38,6 +44,12 @@ class Demuxer {
 
   absl::Status OpenContainer();
   void ChooseStream();
+  // Reads one packet into `held_`, or meets the end.
+  absl::Status ReadMore();
+  // `result` is FFmpeg's, of the read that met the end.
+  absl::Status JudgeEnd(int result) const;
+  bool is_transport_stream() const;
+  bool IndexReachesBeyond(int64_t bytes) const;
   absl::Status Failure(int error) const;
   int ReadBytes(uint8_t* out, int count);
   int64_t SeekBytes(int64_t offset, int whence);
@@ -50,6 +62,14 @@ class Demuxer {
   FfmpegPointer<AVIOContext> bytes_;
   FfmpegPointer<AVFormatContext> container_;
   AVStream* stream_ = nullptr;
+  HeldPackets held_;
+  // Whether the last byte has been read, and whether the last packet has.
+  bool met_last_byte_ = false;
+  bool met_last_packet_ = false;
+  absl::Status end_;
+  // Of the latest packet.
+  int64_t packet_place_ = 0;
+  bool packet_is_corrupt_ = false;
 };
 
 }  // namespace vmafd

@@ -22,49 +22,40 @@
 namespace vmafd {
 namespace {
 
-bool AwaitReady(int fd, int16_t events, const std::stop_token& stop) {
-  for (pollfd ready = {fd, events}; !stop.stop_requested();) {
-    if (poll(&ready, 1, 100) > 0) return true;
-  }
-  return false;
-}
-
-// The body of a thread. Writes `bytes` and then the rest of `from`, until either side ends.
-void CopyToFfmpeg(const std::stop_token& stop, const std::shared_ptr<const UniqueFd>& from,
-                  std::string bytes, UniqueFd to) {
+// The body of a thread. Copies until either side ends.
+void CopyToFfmpeg(const std::stop_token& stop, const std::shared_ptr<Pipe>& from, UniqueFd to) {
   // FFmpeg may end before its input does. The write must then fail, and not kill the process.
   sigset_t broken_pipe;
   sigemptyset(&broken_pipe);
   sigaddset(&broken_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
   fcntl(to.get(), F_SETFL, O_NONBLOCK);
-  while (true) {
-    const bool reading = bytes.empty();
-    if (!AwaitReady(reading ? from->get() : to.get(), reading ? POLLIN : POLLOUT, stop)) return;
-    if (reading) bytes.resize(65536);
-    const ssize_t count = reading ? read(from->get(), bytes.data(), bytes.size())
-                                  : write(to.get(), bytes.data(), bytes.size());
-    if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN)) return;
-    const size_t done = std::max<ssize_t>(count, 0);
-    bytes = reading ? bytes.substr(0, done) : bytes.substr(done);
+  std::array<uint8_t, 65536> block;
+  while (const size_t count = from->ReadSome(block, stop).value_or(0)) {
+    for (size_t done = 0; done < count && !stop.stop_requested();) {
+      pollfd ready = {to.get(), POLLOUT};
+      if (poll(&ready, 1, 100) <= 0) continue;
+      const ssize_t written = write(to.get(), block.data() + done, count - done);
+      if (written < 0 && errno != EINTR && errno != EAGAIN) return;
+      done += std::max<ssize_t>(written, 0);
+    }
   }
 }
 
-struct Pipe {
+struct PipeEnds {
   UniqueFd read_end;
   UniqueFd write_end;
 };
 
-absl::StatusOr<Pipe> MakePipe() {
+absl::StatusOr<PipeEnds> MakePipe() {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return absl::ErrnoToStatus(errno, "making a pipe");
   fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);
-  return Pipe{UniqueFd(ends[0]), UniqueFd(ends[1])};
+  return PipeEnds{UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
-// Most raw formats are unofficial in Matroska.
-// It keeps the frames' times, colour and field order. No frame is dropped, repeated or
-// scaled.
+// Matroska keeps the frames' times, colour and field order, though most raw formats are unofficial
+// in it. No frame is dropped, repeated or scaled.
 std::vector<std::string> Arguments(const Origin& input, bool piped) {
   std::vector<std::string> arguments = {"ffmpeg", "-nostdin", "-loglevel", "error"};
   // A playlist may name other inputs.
@@ -82,9 +73,9 @@ std::vector<std::string> Arguments(const Origin& input, bool piped) {
 absl::StatusOr<std::unique_ptr<ExternalFfmpeg>> ExternalFfmpeg::Start(const std::string& folder,
                                                                       const Origin& input) {
   auto ffmpeg = std::make_unique<ExternalFfmpeg>();
-  const bool piped = input.file != nullptr && !input.is_regular;
-  VMAFD_ASSIGN_OR_RETURN(Pipe in, MakePipe());
-  VMAFD_ASSIGN_OR_RETURN(Pipe out, MakePipe());
+  const bool piped = input.pipe != nullptr;
+  VMAFD_ASSIGN_OR_RETURN(PipeEnds in, MakePipe());
+  VMAFD_ASSIGN_OR_RETURN(PipeEnds out, MakePipe());
   ffmpeg->log_ = UniqueFd(memfd_create("ffmpeg's log", MFD_CLOEXEC));
   if (!ffmpeg->log_.valid()) return absl::ErrnoToStatus(errno, "making a file for FFmpeg's log");
   std::vector<std::string> arguments = Arguments(input, piped);
@@ -94,7 +85,7 @@ absl::StatusOr<std::unique_ptr<ExternalFfmpeg>> ExternalFfmpeg::Start(const std:
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(
-      &actions, input.is_regular ? input.file->get() : in.read_end.get(), STDIN_FILENO);
+      &actions, input.file != nullptr ? input.file->get() : in.read_end.get(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, out.write_end.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ffmpeg->log_.get(), STDERR_FILENO);
   // In a group of its own, Ctrl-C does not look like the end of the video.
@@ -111,9 +102,8 @@ absl::StatusOr<std::unique_ptr<ExternalFfmpeg>> ExternalFfmpeg::Start(const std:
                                          Quoted(folder));
   }
   if (piped)
-    ffmpeg->input_copier_ =
-        std::jthread(CopyToFfmpeg, input.file, input.head, std::move(in.write_end));
-  ffmpeg->output_ = {.file = std::make_shared<UniqueFd>(std::move(out.read_end)),
+    ffmpeg->input_copier_ = std::jthread(CopyToFfmpeg, input.pipe, std::move(in.write_end));
+  ffmpeg->output_ = {.pipe = std::make_shared<PipeGroup>()->Add(std::move(out.read_end), ""),
                      .stop = input.stop};
   return ffmpeg;
 }

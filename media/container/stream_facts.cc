@@ -125,6 +125,7 @@ absl::StatusOr<FfmpegPointer<AVFrame>> DecodeFirstFrame(Demuxer& demuxer, Packet
     VMAFD_RETURN_IF_ERROR(decoder->Decode(&packet, keep_first));
   }
   if (first != nullptr) return first;
+  if (demuxer.end() == Demuxer::CutShort()) return demuxer.end();
   const std::string error = demuxer.errors().first();
   if (!error.empty()) return Invalid("FFmpeg failed: ", error);
   return absl::DataLossError("FFmpeg finds no frames in it");

@@ -93,6 +93,14 @@ FfmpegErrors::Scope::~Scope() { errors_of_thread = outer_; }
 void FfmpegErrors::Add(const std::string& text) {
   const MutexLock lock(mutex_);
   if (first_.empty()) first_ = Quoted(text);
+  // The demuxers of Matroska and MP4 give a plain end of file, and say the rest only here.
+  for (const char* start : {"File ended prematurely", "reached eof", "moov atom not found"})
+    tell_of_a_cut_ |= text.starts_with(start);
+}
+
+bool FfmpegErrors::tell_of_a_cut() const {
+  const MutexLock lock(mutex_);
+  return tell_of_a_cut_;
 }
 
 std::string FfmpegErrors::first() const {
@@ -103,6 +111,7 @@ std::string FfmpegErrors::first() const {
 void FfmpegErrors::Clear() {
   const MutexLock lock(mutex_);
   first_.clear();
+  tell_of_a_cut_ = false;
 }
 
 std::string FfmpegErrorText(int error) {

@@ -33,7 +33,8 @@ extern "C" {
   APPLY(avcodec_get_class) APPLY(avcodec_get_name) APPLY(avcodec_open2) \
   APPLY(avcodec_parameters_to_context) APPLY(avcodec_receive_frame) APPLY(avcodec_send_packet) \
   APPLY(avformat_alloc_context) APPLY(avformat_close_input) APPLY(avformat_find_stream_info) \
-  APPLY(avformat_open_input) APPLY(avio_alloc_context) APPLY(avio_context_free) \
+  APPLY(avformat_index_get_entries_count) APPLY(avformat_index_get_entry) \
+  APPLY(avformat_open_input) APPLY(avio_alloc_context) APPLY(avio_context_free) APPLY(avio_size) \
   APPLY(sws_alloc_context) APPLY(sws_free_context) APPLY(sws_scale_frame)
 // clang-format on
 
@@ -86,11 +87,14 @@ class FfmpegErrors {
   void Add(const std::string& text);
   // Quoted. Empty if there has been none.
   std::string first() const;
+  // Whether any has said that the input ends too soon.
+  bool tell_of_a_cut() const;
   void Clear();
 
  private:
   mutable Mutex mutex_;
   std::string first_ ABSL_GUARDED_BY(mutex_);
+  bool tell_of_a_cut_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 // The words for one of FFmpeg's negative results.
