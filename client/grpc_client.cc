@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "base/limits.h"
 #include "base/mutex.h"
 #include "base/status.h"
 #include "client/credentials.h"
@@ -31,6 +32,7 @@ constexpr size_t kChunkBytes = size_t{2} << 20;
 constexpr int kKeepaliveMilliseconds = 30000;
 
 struct Connection {
+  std::string address;
   std::unique_ptr<v1::ScoringService::Stub> stub;
   std::optional<SharedLink> link;
   DecodingOffer offer;
@@ -102,12 +104,18 @@ class RemoteTransport final : public Transport {
     if (!request.codings.empty() && connection_->offer.software_codecs.empty())
       return absl::FailedPreconditionError("the daemon takes no packets");
     const bool has_frames = request.codings.size() <= request.renditions.size();
-    VMAFD_RETURN_IF_ERROR(Authorise(options, context_));
-    call_ = connection_->stub->ScoreStream(&context_);
     v1::ScoreStreamRequest message;
     *message.mutable_opening() = ToProto(request);
     if (connection_->link && has_frames)
       message.mutable_opening()->set_shared_memory_token(connection_->link->token());
+    if (message.ByteSizeLong() > kMaxMessageBytes) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the request has ", message.ByteSizeLong(),
+                       " bytes with its models, and a daemon's limit is ", kMaxMessageBytes >> 20,
+                       " MiB; install the models there, and name them by version"));
+    }
+    VMAFD_RETURN_IF_ERROR(Authorise(options, context_));
+    call_ = connection_->stub->ScoreStream(&context_);
     v1::ScoreStreamResponse response;
     call_->Write(message);
     if (!call_->Read(&response)) VMAFD_RETURN_IF_ERROR(Refusal());
@@ -154,6 +162,19 @@ class RemoteTransport final : public Transport {
         !absl::SimpleAtoi({hint->second.data(), hint->second.size()}, &milliseconds))
       return status;
     return WithRetryHint(status, std::chrono::milliseconds(milliseconds));
+  }
+
+  // A daemon that fails a session says how far it has come. One that is gone leaves only gRPC's
+  // words.
+  absl::Status Explain(const absl::Status& failure) const {
+    if (context_.GetServerTrailingMetadata().contains(kLastScoredTrailer) ||
+        absl::IsResourceExhausted(failure))
+      return failure;
+    return {failure.code(),
+            absl::StrCat("lost the daemon at ", connection_->address, "; ",
+                         last_scored_ < 0 ? "no frame was scored"
+                                          : absl::StrCat("the last frame scored is ", last_scored_),
+                         " (", failure.message(), ")")};
   }
 
   absl::Status MakeRing(int64_t region) {
@@ -295,6 +316,7 @@ class RemoteTransport final : public Transport {
       scores.clear();
       for (const v1::FrameScores& frame : response.progress().scores()) {
         fits &= Fits(scores.emplace_back(FromProto(frame)));
+        last_scored_ = std::max(last_scored_, frame.frame());
       }
       if (response.has_summary()) {
         outcome = FromProto(response.summary());
@@ -306,7 +328,8 @@ class RemoteTransport final : public Transport {
     }
     writer_.request_stop();
     writer_.join();
-    if (const absl::Status status = FromProto(call_->Finish()); !status.ok()) outcome = status;
+    if (const absl::Status status = FromProto(call_->Finish()); !status.ok())
+      outcome = Explain(status);
     if (!fits) outcome = absl::InternalError("the daemon's scores do not fit its acceptance");
     reusable_ = outcome.ok();
     stream_.OnOutcome(outcome);
@@ -321,6 +344,7 @@ class RemoteTransport final : public Transport {
   std::shared_ptr<uint8_t> ring_;
   bool shared_ = false;
   bool reusable_ = false;
+  int64_t last_scored_ = -1;
   Mutex mutex_;
   std::condition_variable_any queued_;
   // The window and the credit bound its length.
@@ -393,6 +417,7 @@ class RemoteClient final : public Client {
     // A stream cannot be retried, so nothing needs to be kept for that.
     arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
     auto connection = std::make_unique<Connection>(
+        address_,
         v1::ScoringService::NewStub(grpc::CreateCustomChannel(address_, credentials, arguments)));
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + options_.connect_time);

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <string_view>
 
+#include "base/mutex.h"
+
 namespace vmafd::libvmaf {
 namespace {
 
@@ -38,6 +40,12 @@ bool Send(int socket, const Message& message) {
     left.remove_prefix(count);
   }
   return true;
+}
+
+void SendToLibrary(const Message& message) {
+  static Mutex mutex;
+  const MutexLock lock(mutex);
+  Send(kHelperSocket, message);
 }
 
 std::optional<Message> Receive(int socket) {

@@ -15,11 +15,13 @@
 //   pool      model's number or "", name or suffix, method,
 //             first and last index                                 a double's bytes
 //   log       format
+//   partial   format: the log of a session that has failed
 //
 // A log may be long, so it comes ahead of its answer, in messages of kLogPiece and some text. A log
 // that succeeds has at least one piece, and one that fails has none.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,8 +43,16 @@ inline constexpr char kCollection[] = "collection";
 // Starts a message that carries a piece of a log.
 inline constexpr char kLogPiece[] = "piece";
 
-// These block, and fail only if the other end has gone. Neither raises SIGPIPE.
+// While it works on a request, the helper sends a message that starts with this every second. One
+// that sends nothing for kLongestSilence is given up.
+inline constexpr char kStillWorking[] = "working";
+inline constexpr std::chrono::seconds kLongestSilence{20};
+
+// These block, and fail only if the other end has gone or the socket's time is up. Neither raises
+// SIGPIPE.
 bool Send(int socket, const Message& message);
 std::optional<Message> Receive(int socket);
+// For the helper. Thread-safe.
+void SendToLibrary(const Message& message);
 
 }  // namespace vmafd::libvmaf

@@ -4,16 +4,17 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
-#include <memory>
+#include <filesystem>
 #include <string>
 #include <utility>
 
+#include "base/io/result_file.h"
 #include "client/libvmaf/pictures.h"
 
 using std::to_string;
 using vmafd::MutexLock;
+using vmafd::ResultFile;
 using vmafd::libvmaf::Failure;
 using vmafd::libvmaf::HelperProcess;
 using vmafd::libvmaf::kSlots;
@@ -131,18 +132,32 @@ double VmafContext::Pool(const VmafModel* model, const char* name, Pooling pooli
 // The path is the host's, and may name one of its streams, so the helper does not open it.
 void VmafContext::WriteLog(const char* path, VmafOutputFormat format) {
   const MutexLock lock(mutex_);
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(nullptr, std::fclose);
-  std::optional<int> error;
-  Call({"log", to_string(format)}, [&](std::string_view piece) {
-    if (error) return;
-    if (file == nullptr) file.reset(std::fopen(path, "we"));
-    if (file == nullptr || std::fwrite(piece.data(), 1, piece.size(), file.get()) != piece.size())
-      error = errno;
-  });
-  if (file != nullptr && std::fclose(file.release()) != 0 && !error) error = errno;
-  if (!error) return;
-  errno = *error;
-  vmafd::libvmaf::FailWithErrno(std::string("cannot write ") + path);
+  std::optional<ResultFile> file;
+  try {
+    Call({"log", to_string(format)}, [&](std::string_view piece) {
+      if (!file) file.emplace(path, ResultFile::kOverwrite);
+      file->Append(piece);
+    });
+  } catch (const Failure& failure) {
+    throw Failure(failure.code, failure.what() + WritePartialLog(path, format));
+  }
+  errno = file->Commit();
+  if (errno != 0) vmafd::libvmaf::FailWithErrno(std::string("cannot write ") + path);
+}
+
+std::string VmafContext::WritePartialLog(const std::string& path, VmafOutputFormat format) {
+  std::optional<ResultFile> file;
+  // Nothing lies beside a pipe or a device.
+  if (std::error_code missing; std::filesystem::is_other(path, missing)) return "";
+  try {
+    helper_.CallDespiteFailure({"partial", to_string(format)}, [&](std::string_view piece) {
+      if (!file) file.emplace(path + ".partial", ResultFile::kNew);
+      file->Append(piece);
+    });
+  } catch (const Failure&) {
+    return "";
+  }
+  return file->Commit() == 0 ? "; the frames scored so far are in " + file->path().string() : "";
 }
 
 void VmafContext::set_preallocated(const VmafPictureConfiguration& config) {

@@ -41,7 +41,7 @@ struct VmafContext {
   void Flush();
   // Pools the score called `name`. With a model, `name` is a suffix to the model's name.
   double Pool(const VmafModel* model, const char* name, Pooling pooling);
-  // Opens the file only if there is a log to write.
+  // An old file stays unless the whole log can be written.
   void WriteLog(const char* path, VmafOutputFormat format);
 
   // The shape of the pictures that vmaf_fetch_preallocated_picture gives.
@@ -53,6 +53,9 @@ struct VmafContext {
   using Shape = std::array<unsigned, 4>;
 
   void Open(const Shape& shape, unsigned index) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Of a session that has failed. Returns words that name the file, or nothing if there is none.
+  std::string WritePartialLog(const std::string& path, VmafOutputFormat format)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Waits until the latest frame is in its slot, and tells the helper of it.
   void PostFrame() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   vmafd::libvmaf::Message Call(const vmafd::libvmaf::Message& request,

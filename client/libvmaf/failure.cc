@@ -1,5 +1,8 @@
 #include "client/libvmaf/failure.h"
 
+#include <poll.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdio>
 #include <system_error>
@@ -25,7 +28,9 @@ void FailWithErrno(const std::string& action) {
 void SetLogLevel(int level) { log_level = level; }
 
 int Report(const char* function, int code, const char* message) noexcept {
-  if (log_level >= VMAF_LOG_LEVEL_ERROR)
+  // A full pipe would keep the call from returning.
+  if (pollfd ready = {STDERR_FILENO, POLLOUT};
+      log_level >= VMAF_LOG_LEVEL_ERROR && poll(&ready, 1, 200) != 0)
     std::fprintf(stderr, "libvmaf ERROR %s: %s\n", function, message);
   return -code;
 }

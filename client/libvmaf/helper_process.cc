@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -77,44 +78,70 @@ HelperProcess::HelperProcess() {
   const UniqueFd ours(ends[0]);
   const UniqueFd theirs(ends[1]);
   socket_ = DuplicateHigh(ours);
+  const timeval patience = {kLongestSilence.count()};
+  for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO})
+    setsockopt(socket_.get(), SOL_SOCKET, direction, &patience, sizeof(patience));
   memory_ = DuplicateHigh(UniqueFd(memfd_create("vmafd-pictures", MFD_CLOEXEC)));
   id_ = Spawn(HelperPath(), DuplicateHigh(theirs).get(), memory_.get());
 }
 
-// The helper ends as soon as its socket does.
+// The helper ends as soon as its socket does. One that keeps its end open is frozen. It is alive
+// then, so its id cannot be another process's, even if the host reaps all its children.
 HelperProcess::~HelperProcess() {
-  shutdown(socket_.get(), SHUT_RDWR);
+  shutdown(socket_.get(), SHUT_WR);
+  if (pollfd closed = {socket_.get(), POLLRDHUP}; TEMP_FAILURE_RETRY(poll(&closed, 1, 1000)) == 0)
+    kill(id_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
 }
 
 Message HelperProcess::Call(const Message& request, const LogSink& sink) {
   AwaitAnswers(0);
-  Send(socket_.get(), request);
+  return CallDespiteFailure(request, sink);
+}
+
+Message HelperProcess::CallDespiteFailure(const Message& request, const LogSink& sink) {
+  while (unanswered_ > 0) AwaitOneAnswer();
+  SendRequest(request);
   return ReceiveAnswer(sink);
 }
 
-// If sending fails, so does the answer.
 void HelperProcess::Post(const Message& request) {
-  Send(socket_.get(), request);
+  SendRequest(request);
   ++unanswered_;
 }
 
 void HelperProcess::AwaitAnswers(int most) {
-  try {
-    for (; !failure_ && unanswered_ > most; --unanswered_) ReceiveAnswer();
-  } catch (const Failure& failure) {
-    failure_ = failure;
-  }
+  while (!failure_ && unanswered_ > most) AwaitOneAnswer();
   if (failure_) throw Failure(*failure_);
 }
 
+void HelperProcess::AwaitOneAnswer() {
+  --unanswered_;
+  try {
+    ReceiveAnswer();
+  } catch (const Failure& failure) {
+    if (!failure_) failure_ = failure;
+  }
+}
+
+// If sending fails, so does the answer.
+void HelperProcess::SendRequest(const Message& request) {
+  is_lost_ = is_lost_ || !Send(socket_.get(), request);
+}
+
 Message HelperProcess::ReceiveAnswer(const LogSink& sink) {
-  std::optional<Message> answer = Receive(socket_.get());
-  for (; answer && answer->at(0) == kLogPiece; answer = Receive(socket_.get())) sink(answer->at(1));
-  if (!answer) throw Failure(EIO, "vmafd-helper has ended, so the session is lost");
-  if (const int code = std::stoi(answer->at(0)); code != 0) throw Failure(code, answer->at(1));
-  answer->erase(answer->begin());
-  return *std::move(answer);
+  while (std::optional<Message> answer = is_lost_ ? std::nullopt : Receive(socket_.get())) {
+    if (answer->at(0) == kStillWorking) continue;
+    if (answer->at(0) == kLogPiece) {
+      sink(answer->at(1));
+      continue;
+    }
+    if (const int code = std::stoi(answer->at(0)); code != 0) throw Failure(code, answer->at(1));
+    answer->erase(answer->begin());
+    return *std::move(answer);
+  }
+  is_lost_ = true;
+  throw Failure(EIO, "vmafd-helper has ended, or does not answer, so the session is lost");
 }
 
 }  // namespace vmafd::libvmaf

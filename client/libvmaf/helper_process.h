@@ -27,6 +27,8 @@ class HelperProcess {
 
   // Sends a request, and waits for its results. Only the verb "log" needs a sink.
   Message Call(const Message& request, const LogSink& sink = nullptr);
+  // As Call(), but also after a posted request has failed.
+  Message CallDespiteFailure(const Message& request, const LogSink& sink);
   // Sends a request without waiting. If its answer is a failure, every later call throws that.
   void Post(const Message& request);
   // Waits until at most `most` posted requests are unanswered.
@@ -36,12 +38,15 @@ class HelperProcess {
   int memory() const { return memory_.get(); }
 
  private:
+  void AwaitOneAnswer();
+  void SendRequest(const Message& request);
   Message ReceiveAnswer(const LogSink& sink = nullptr);
 
   UniqueFd socket_;
   UniqueFd memory_;
   pid_t id_ = 0;
   int unanswered_ = 0;
+  bool is_lost_ = false;
   std::optional<Failure> failure_;
 };
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -53,11 +54,19 @@ void CloseInheritedFiles() {
   }
 }
 
-// Ends the process once the library closes its socket, even in the middle of a request.
-void ExitWhenSocketCloses() {
-  pollfd socket = {kHelperSocket, POLLRDHUP};
-  TEMP_FAILURE_RETRY(poll(&socket, 1, -1));
+std::atomic<bool> is_working = false;
+
+[[noreturn]] void Exit() {
+  FlushMessages();
   _exit(0);
+}
+
+// Ends the process once the library closes its socket, even in the middle of a request.
+void WatchTheSocket() {
+  for (pollfd socket = {kHelperSocket, POLLRDHUP}; poll(&socket, 1, 1000) <= 0;) {
+    if (is_working) SendToLibrary({kStillWorking});
+  }
+  Exit();
 }
 
 int Main() {
@@ -70,15 +79,17 @@ int Main() {
   // The helper is in the background of the host's terminal.
   std::signal(SIGTTOU, SIG_IGN);
   absl::InitializeLog();
-  std::thread(ExitWhenSocketCloses).detach();
+  std::thread(WatchTheSocket).detach();
   Service service;
   while (const std::optional<Message> request = Receive(kHelperSocket)) {
+    is_working = true;
     const absl::StatusOr<Message> results = service.Serve(*request);
+    is_working = false;
     Message answer = results.value_or(Message{std::string(results.status().message())});
     answer.insert(answer.begin(), std::to_string(results.ok() ? 0 : ErrorNumber(results.status())));
-    Send(kHelperSocket, answer);
+    SendToLibrary(answer);
   }
-  _exit(0);
+  Exit();
 }
 
 }  // namespace

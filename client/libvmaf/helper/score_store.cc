@@ -70,17 +70,20 @@ absl::StatusOr<Pooled> ScoreStore::Pool(const std::string& name, int64_t first, 
 }
 
 absl::Status ScoreStore::WriteLog(LogFormat format, int64_t frames_read, double seconds,
-                                  TextSink sink) {
+                                  bool after_failure, TextSink sink) {
   // The sink may be slow, so it works on a copy and holds up no scores.
   std::vector<FrameScores> frames;
   RenditionSummary summary;
   bool complete = false;
   {
     const MutexLock lock(mutex_);
-    VMAFD_RETURN_IF_ERROR(Await(ScorableEnd(frames_read)));
+    const absl::Status outcome = Await(ScorableEnd(frames_read));
+    if (!after_failure) VMAFD_RETURN_IF_ERROR(outcome);
+    if (after_failure && (outcome.ok() || frames_.empty()))
+      return Invalid("there is no partial log");
     frames = frames_;
     summary = pooler_.Summarise();
-    complete = outcome_.has_value();
+    complete = outcome_.has_value() && outcome.ok();
   }
   const ReportJson details = {{"complete", complete},
                               {"backend", BackendName(acceptance_.backend)},

@@ -28,7 +28,9 @@ class ScoreStore {
   // `last` are the caller's indices, and inclusive. After a failure the sink has not been called.
   absl::StatusOr<Pooled> Pool(const std::string& name, int64_t first, int64_t last,
                               int64_t frames_read);
-  absl::Status WriteLog(LogFormat format, int64_t frames_read, double seconds, TextSink sink);
+  // With `after_failure`, it succeeds only for a session that has failed with some frames scored.
+  absl::Status WriteLog(LogFormat format, int64_t frames_read, double seconds, bool after_failure,
+                        TextSink sink);
 
  private:
   // One more than the last index that has its scores, or will have them without more frames.

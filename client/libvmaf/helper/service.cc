@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstdio>
 #include <cstring>
 #include <map>
 
+#include "base/io/background_writer.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -33,11 +33,14 @@ static_assert(static_cast<int>(LogFormat::kSub) == VMAF_OUTPUT_FORMAT_SUB - 1);
 
 }  // namespace
 
+void FlushMessages() { StandardError().Flush({std::chrono::milliseconds(200)}); }
+
 absl::StatusOr<Message> Service::Serve(const Message& request) {
   static const std::map<std::string, Results (Service::*)(Arguments)> kVerbs = {
       {"load", &Service::Load},          {"start", &Service::Start}, {"model", &Service::UseModel},
       {"feature", &Service::UseFeature}, {"open", &Service::Open},   {"frame", &Service::Frame},
-      {"flush", &Service::Flush},        {"pool", &Service::Pool},   {"log", &Service::Log}};
+      {"flush", &Service::Flush},        {"pool", &Service::Pool},   {"log", &Service::Log},
+      {"partial", &Service::PartialLog}};
   return (this->*kVerbs.at(request.at(0)))(Arguments(request).subspan(1));
 }
 
@@ -170,21 +173,30 @@ Service::Results Service::Pool(Arguments arguments) {
 }
 
 Service::Results Service::Log(Arguments arguments) {
-  const int64_t format = Number(arguments[0]);
+  VMAFD_RETURN_IF_ERROR(SendLog(arguments[0], /*after_failure=*/false));
+  return Message();
+}
+
+Service::Results Service::PartialLog(Arguments arguments) {
+  VMAFD_RETURN_IF_ERROR(SendLog(arguments[0], /*after_failure=*/true));
+  return Message();
+}
+
+absl::Status Service::SendLog(const std::string& format_number, bool after_failure) {
+  const int64_t format = Number(format_number);
   if (format < VMAF_OUTPUT_FORMAT_XML || format > VMAF_OUTPUT_FORMAT_SUB)
     return Invalid("the log's format is unknown");
   if (!scores_) return Invalid("no picture has been read");
   const std::chrono::duration<double> elapsed = flushed_.value_or(Clock::now()) - started_;
-  VMAFD_RETURN_IF_ERROR(scores_->WriteLog(
-      static_cast<LogFormat>(format - 1), frames_, elapsed.count(),
-      [](std::string_view piece) { Send(kHelperSocket, {kLogPiece, std::string(piece)}); }));
-  return Message();
+  return scores_->WriteLog(
+      static_cast<LogFormat>(format - 1), frames_, elapsed.count(), after_failure,
+      [](std::string_view piece) { SendToLibrary({kLogPiece, std::string(piece)}); });
 }
 
 void Service::PrintMessage(int level, std::string_view text) const {
   constexpr std::array kLevels = {"", "ERROR", "WARNING", "INFO", "DEBUG"};
   if (level <= log_level_)
-    std::fputs(absl::StrCat("libvmaf ", kLevels[level], " ", text, "\n").c_str(), stderr);
+    StandardError().Offer(absl::StrCat("libvmaf ", kLevels[level], " ", text, "\n"));
 }
 
 }  // namespace vmafd::libvmaf

@@ -17,6 +17,9 @@
 
 namespace vmafd::libvmaf {
 
+// Waits for the messages to standard error, unless their reader has stalled.
+void FlushMessages();
+
 // Never destroyed: the process ends with its socket.
 class Service {
  public:
@@ -36,7 +39,9 @@ class Service {
   Results Flush(Arguments arguments);
   Results Pool(Arguments arguments);
   Results Log(Arguments arguments);
+  Results PartialLog(Arguments arguments);
 
+  absl::Status SendLog(const std::string& format_number, bool after_failure);
   absl::Status MapSlots();
   void PrintMessage(int level, std::string_view text) const;
 

@@ -1,6 +1,7 @@
 """The connection to a daemon."""
 
 import random
+import ssl
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from vmafd._requests import Feature, Model, features_to_wire, models_to_wire
 from vmafd._session import Session
 
 _CAPABILITIES_SECONDS = 20
+_KEEPALIVE_MILLISECONDS = 30000
+_MOST_MESSAGE_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,15 @@ class Client:
         token: str | Callable[[], str] | None = None,
         retry_seconds: float = 60,
     ) -> None:
+        self._address = address
         self._token = token
         self._retry_seconds = retry_seconds
         options: list[tuple[str, int | str]] = [
             ("grpc.lb_policy_name", "round_robin"),
             ("grpc.enable_retries", 0),
-            ("grpc.keepalive_time_ms", 30000),
+            ("grpc.keepalive_time_ms", _KEEPALIVE_MILLISECONDS),
+            ("grpc.keepalive_timeout_ms", _KEEPALIVE_MILLISECONDS),
+            ("grpc.http2.ping_timeout_ms", _KEEPALIVE_MILLISECONDS),
             ("grpc.http2.max_pings_without_data", 0),
         ]
         if tls is None:
@@ -74,6 +80,12 @@ class Client:
             return
         if (tls.cert is None) != (tls.key is None):
             raise ValueError("a client's certificate and its key go together")
+        if tls.cert is not None:
+            # gRPC would take any key, and then fail each handshake.
+            try:
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(tls.cert, tls.key, "")
+            except ssl.SSLError as error:
+                raise ValueError(f"{tls.key} is not the key of {tls.cert}: {error}") from None
         if tls.server_name:
             options.append(("grpc.ssl_target_name_override", tls.server_name))
         pems = (Path(file).read_bytes() if file else None for file in (tls.ca, tls.key, tls.cert))
@@ -146,10 +158,17 @@ class Client:
                 "live_frame_rate": live_frame_rate,
             }
         )
+        if opening.ByteSize() > _MOST_MESSAGE_BYTES:
+            raise BusyError(
+                f"the request has {opening.ByteSize()} bytes with its models, and a daemon's limit "
+                f"is {_MOST_MESSAGE_BYTES >> 20} MiB; install the models there, and name them by "
+                "version",
+                "RESOURCE_EXHAUSTED",
+            )
         deadline = time.monotonic() + self._retry_seconds
         while True:
             try:
-                return Session(self._start, opening, formats)
+                return Session(self._start, opening, formats, self._address)
             except BusyError as error:
                 if error.retry_after is None:
                     raise
@@ -169,4 +188,6 @@ class Client:
 
     def _headers(self) -> list[tuple[str, str]]:
         token = self._token() if callable(self._token) else self._token
-        return [("authorization", "Bearer " + token.strip())] if token else []
+        # It may be a file's text, with a byte-order mark.
+        token = (token or "").removeprefix("\ufeff").strip()
+        return [("authorization", "Bearer " + token)] if token else []

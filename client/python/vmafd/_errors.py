@@ -1,5 +1,7 @@
 """The daemon's statuses as exceptions."""
 
+from collections.abc import Sequence
+
 import grpc
 
 
@@ -9,7 +11,7 @@ class VmafdError(Exception):
     Attributes:
         code: The name of the gRPC status, such as "INVALID_ARGUMENT".
         retry_after: Seconds after which the same request may succeed, or None.
-        last_scored_frames: Of each rendition, -1 for none. Empty unless the daemon has told them.
+        last_scored_frames: Of each rendition, -1 for none. Empty if no session was open.
     """
 
     def __init__(
@@ -49,6 +51,17 @@ _KINDS: dict[str, type[VmafdError]] = {
     "UNAUTHENTICATED": AccessDeniedError,
     "UNAVAILABLE": UnavailableError,
 }
+
+
+def from_lost_call(error: grpc.RpcError, address: str, last_scored: Sequence[int]) -> VmafdError:
+    """A daemon that fails a session says how far it has come. One that is gone cannot."""
+    told = from_rpc(error)
+    if told.last_scored_frames or isinstance(told, BusyError):
+        return told
+    last = max(last_scored)
+    progress = "no frame was scored" if last < 0 else f"the last frame scored is {last}"
+    message = f"lost the daemon at {address}; {progress} ({told})"
+    return type(told)(message, told.code, None, tuple(last_scored))
 
 
 def from_rpc(error: grpc.RpcError) -> VmafdError:

@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 
 from vmafd import _wire
-from vmafd._errors import VmafdError, from_rpc
+from vmafd._errors import VmafdError, from_lost_call, from_rpc
 from vmafd._frames import Format, Frame, leading_bytes
 from vmafd._results import FrameScores, Summary, summary_from_wire
 
@@ -31,8 +31,13 @@ class Session:
     """
 
     def __init__(
-        self, start: Callable[[Iterator[Any]], Any], opening: Any, formats: Sequence[Format]
+        self,
+        start: Callable[[Iterator[Any]], Any],
+        opening: Any,
+        formats: Sequence[Format],
+        address: str,
     ) -> None:
+        self._address = address
         self._formats = formats
         self._written = 0
         self._feeding = False
@@ -193,8 +198,11 @@ class Session:
 
     def _read(self) -> None:
         summaries = None
+        last_scored = [-1] * len(self.columns)
         try:
             for response in self._call:
+                for scores in response.progress.scores:
+                    last_scored[scores.rendition] = scores.frame
                 with self._changed:
                     self._scores.extend(
                         FrameScores(
@@ -212,8 +220,10 @@ class Session:
                     )
             if summaries is None:
                 raise VmafdError("the daemon ended the call without a summary", "INTERNAL")
+        except grpc.RpcError as error:
+            self._fail(from_lost_call(error, self._address, last_scored))
         except Exception as error:
-            self._fail(from_rpc(error) if isinstance(error, grpc.RpcError) else error)
+            self._fail(error)
         else:
             with self._changed:
                 self._summaries = summaries
