@@ -39,12 +39,17 @@ void BenchLive(const Settings& settings);
 void BenchCapacity(const Settings& settings);
 void BenchSoak(const Settings& settings);
 void BenchEndless(const Settings& settings);
+void BenchShapes(const Settings& settings);
+void BenchParsers(const Settings& settings);
 void BenchFiles(const Settings& settings);
 // The part of BenchFiles on the delivery clips.
 void BenchCompressedFiles(const Settings& settings);
 void BenchLivePackets(const Settings& settings);
 void BenchCpu(const Settings& settings);
 void BenchCpuMetrics(const Settings& settings);
+
+// Of readings of memory: the second half may not rise more than 5% above the first.
+void CheckFlat(const char* what, const std::vector<double>& readings);
 
 // What one client process of BenchDaemon runs.
 void RunClientProcess(const std::string& address, bool shared_memory,

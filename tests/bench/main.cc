@@ -14,7 +14,7 @@
 
 ABSL_FLAG(std::string, backend, "auto", "auto, cuda or cpu.");
 ABSL_FLAG(double, seconds, 2, "The length of each timed stretch.");
-ABSL_FLAG(double, soak_seconds, 300, "The length of the soak.");
+ABSL_FLAG(double, soak_seconds, 300, "The length of soak and shapes.");
 ABSL_FLAG(std::string, peer, "", "libvmaf's vmaf, to run beside vmafc on the CPU.");
 ABSL_FLAG(std::string, cuda_peer, "",
           "libvmaf's vmaf built with CUDA, to run beside vmafc on the GPU.");
@@ -44,6 +44,8 @@ constexpr Benchmark kBenchmarks[] = {{"files", BenchFiles, kOnGpu},
                                      {"live_packets", BenchLivePackets, kOnGpu},
                                      {"soak", BenchSoak, kNever},
                                      {"endless", BenchEndless, kNever},
+                                     {"shapes", BenchShapes, kNever},
+                                     {"parsers", BenchParsers, kAlways},
                                      {"engine", BenchEngine, kAlways},
                                      {"kernels", BenchKernels, kAlways},
                                      {"metrics", BenchMetrics, kAlways},

@@ -98,15 +98,14 @@ double GpuMiB() {
   return absl::SimpleAtod(answer.out, &used) ? used : 0;
 }
 
-// The second half of a run may not rise more than 5% above the first.
+}  // namespace
+
 void CheckFlat(const char* what, const std::vector<double>& readings) {
   const auto half = readings.begin() + std::ssize(readings) / 2;
   CHECK_LE(*std::max_element(half, readings.end()),
            1.05 * *std::max_element(readings.begin(), half))
       << what << " memory grows";
 }
-
-}  // namespace
 
 void BenchSoak(const Settings& settings) {
   test::DaemonProcess daemon({"--backend", BackendName(settings.backend),

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from peers import Reader
 from support import BIN, ROOT, SHARED, TEST_MODEL, Clip, Daemon, run, skip_unless
 
 
@@ -13,6 +14,13 @@ def plain_environment(monkeypatch):
         kept = name.startswith(("VMAFD_REQUIRE", "VMAFD_SHARED", "VMAFD_CACHE", "VMAFD_CUDA"))
         if (name.startswith("VMAFD_") and not kept) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def close_readers():
+    yield
+    while Reader.all:
+        Reader.all.pop().close()
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import errno
 import json
 import os
 import re
+import resource
 import signal
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
@@ -377,3 +378,45 @@ def test_the_environment_says_where_to_score(daemon, made_up_model, pair, monkey
     monkeypatch.setenv("VMAFD_HELPER", "/nonexistent")
     assert lib.vmaf_init(c.byref(c.c_void_p()), Configuration(1)) == -errno.ENOENT
     assert "/nonexistent" in capfd.readouterr().err
+
+
+def test_a_lost_session_leaves_its_frames_beside_the_old_log(daemon, pair, monkeypatch, tmp_path):
+    monkeypatch.setenv("VMAFD_SERVER", daemon.address)
+    (tmp_path / "log").write_text("old")
+    model = load()
+    with Context(model) as context:
+        assert not any(context.read(pair, frame) for frame in range(10))
+        assert context.ask("score_at_index", [model], 8) > 0
+        daemon.process.kill()
+        assert any(context.read(pair, frame) == -errno.EIO for frame in range(10, 100))
+        assert context.write_output(bytes(tmp_path / "log"), 2) == -errno.EIO
+    assert (tmp_path / "log").read_text() == "old"
+    partial = json.loads((tmp_path / "log.partial").read_text())
+    assert not partial["vmafd"]["complete"]
+    expected = column(vmafc_log(pair[0].path, pair[1].path))[:9]
+    assert column(partial)[:9] == pytest.approx(expected, abs=5e-7)
+
+
+def test_a_full_disk_leaves_the_old_log_and_an_open_file_gets_the_new(
+    made_up_model, pair, tmp_path
+):
+    log = tmp_path / "log"
+    log.write_text("old")
+    with Context(load()) as context, log.open() as held:
+        context.read_all(pair)
+        usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, usual[1]))
+        code = context.write_output(bytes(log), 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        assert (code, log.read_text()) == (-errno.EFBIG, "old")
+        assert context.write_output(bytes(log), 2) == 0
+        assert len(column(json.load(held))) == 100
+
+
+def test_a_frozen_helper_is_given_up(made_up_model, pair, capfd):
+    with Context(load()) as context:
+        assert context.read(pair, 0) == 0
+        os.kill(helpers()[0], signal.SIGSTOP)
+        assert context.read_pictures(None, None, 0) == -errno.EIO
+    assert "does not answer" in capfd.readouterr().err
+    assert helpers() == []
