@@ -114,6 +114,8 @@ class RemoteTransport final : public Transport {
                        " bytes with its models, and a daemon's limit is ", kMaxMessageBytes >> 20,
                        " MiB; install the models there, and name them by version"));
     }
+    if (!v1::ScoreStreamRequest().ParseFromString(message.SerializeAsString()))
+      return Invalid("a daemon takes names and options only in UTF-8");
     VMAFD_RETURN_IF_ERROR(Authorise(options, context_));
     call_ = connection_->stub->ScoreStream(&context_);
     v1::ScoreStreamResponse response;

@@ -106,6 +106,12 @@ def test_models_beyond_a_message_are_refused_with_the_limit(daemon, pair, tmp_pa
         client.open(vmafd.Format(160, 90), models=[vmafd.Model(path=padded, name=n) for n in "abc"])
 
 
+def test_a_name_that_is_not_utf8_is_refused_as_such(daemon, pair):
+    job = [VMAFC, "-r", pair[0].path, "-d", pair[1].path, "--server", daemon.address]
+    told = run(*job, "--model=version=vmaf_v0.6.1:name=\udcff", status=255).stderr
+    assert "only in UTF-8" in told
+
+
 def test_python_names_a_killed_daemon_and_its_last_frame(daemon, pair):
     with vmafd.Client(daemon.address) as client, client.open(vmafd.Format(160, 90)) as session:
         for frame in range(5):
