@@ -39,6 +39,9 @@ class DeviceQueueTest : public testing::Test, public Observer {
                    });
   }
 
+  // The queue calls this object, so it must go before destruction begins.
+  void TearDown() override { queue_.reset(); }
+
   std::future<absl::Status> Submit() {
     std::promise<absl::Status> finished;
     std::future<absl::Status> outcome = finished.get_future();
