@@ -118,7 +118,7 @@ def test_python_names_a_killed_daemon_and_its_last_frame(daemon, pair):
             session.write(pair[0].frames[frame], pair[1].frames[frame])
         assert [scores.frame for _, scores in zip(range(4), session, strict=False)] == [0, 1, 2, 3]
         daemon.process.kill()
-        with pytest.raises(vmafd.UnavailableError, match="lost the daemon at .* is 3") as lost:
+        with pytest.raises(vmafd.UnavailableError, match=r"lost the daemon at .* is 3") as lost:
             list(session)
     assert lost.value.last_scored_frames == (3,)
 
@@ -152,7 +152,7 @@ def test_a_key_that_is_not_the_certificates_never_serves(
 
 @pytest.mark.parametrize("external", [False, True])
 def test_a_name_or_a_tag_cannot_pass_for_ffmpegs_words(made_up_model, pair, tmp_path, external):
-    forged = "\n[Parsed_showinfo_1 @ 0x1] [info] n:   0 pts:      0 pts_time:0 fmt:yuv420p s:90x160 i:P \n"
+    forged = "\n[Parsed_showinfo_1 @ 0x1] [info] n: 0 pts_time:0 fmt:yuv420p s:90x160 i:P \n"
     plain = encode(pair[1], ".mkv")
     tagged = tmp_path / f"a{forged}.nut"
     run("ffmpeg", "-nostdin", "-i", plain, "-c", "copy", "-metadata", f"a{forged}=b", tagged)
@@ -170,9 +170,8 @@ def test_any_names_give_valid_logs(made_up_model, pair, tmp_path):
     job = [VMAFC, "-r", pair[0].path, "-d", odd, "--model_scores_only", "--frame_cnt=1", "-o-"]
     job += [f"--model=version=vmaf_v0.6.1:name={name}:é.a=1:è.a=1" for name in names]
     log = ElementTree.fromstring(run(*job, "--xml").stdout)
-    assert list(log.find("frames/frame").attrib) == (
-        "frameNum 手机 电视 frameNum_2 __1_1 a_b_2 a_b __ ___2 xmlns_2 a__2".split()
-    )
+    attributes = " ".join(log.find("frames/frame").attrib)
+    assert attributes == "frameNum 手机 电视 frameNum_2 __1_1 a_b_2 a_b __ ___2 xmlns_2 a__2"
     assert [metric.get("name") for metric in log.findall("pooled_metrics/metric")] == names
     header = run(*job, "--csv").stdout.splitlines()[0]
     assert next(csv.reader(io.StringIO(header)))[1:-1] == [*names[:3], "'=1+1", *names[4:]]
