@@ -64,7 +64,7 @@ class CliObserver final : public JobObserver {
         stop_(std::move(stop)),
         lines_(command.report, command.job.pipes, stop_.get_token()) {}
 
-  absl::Status FinishLines() { return lines_.Finish(); }
+  absl::Status FinishLines(const Patience& patience) { return lines_.Finish(patience); }
 
   absl::Status OnAccepted(const Acceptance& acceptance) override {
     return lines_.OnAccepted(acceptance);
@@ -131,7 +131,7 @@ absl::StatusOr<bool> ScoreAndReport(const CommandLine& command, const std::stop_
   job.scorer.leave_to_exit = true;
   const absl::StatusOr<JobResult> result = RunJob(std::move(job), &observer, stop.get_token());
   if (!result.ok()) {
-    observer.FinishLines().IgnoreError();
+    observer.FinishLines({kWaitAtTheEnd, stop.get_token()}).IgnoreError();
     return result.status();
   }
 
@@ -141,7 +141,7 @@ absl::StatusOr<bool> ScoreAndReport(const CommandLine& command, const std::stop_
                                   PrintMessage("the frames scored so far are in " + path);
                                 }};
   std::vector<Delivery> deliveries = {
-      {command.report.lines, [&] { return observer.FinishLines(); }}};
+      {command.report.lines, [&] { return observer.FinishLines(output.patience); }}};
   const std::string scores = Scores(*result, command);
   if (output.goes_beside || std::ranges::any_of(command.report.Files(), IsStandardOutput)) {
     PrintAsItIs(scores);

@@ -96,9 +96,9 @@ void LineWriter::CloseWindow(int rendition) {
   Write(line);
 }
 
-absl::Status LineWriter::Finish() {
+absl::Status LineWriter::Finish(const Patience& patience) {
   if (writer_ == nullptr || !status_.ok()) return status_;
-  const int error = has_given_up_ ? ETIMEDOUT : writer_->Flush({limits_.stall_time, stop_});
+  const int error = has_given_up_ ? ETIMEDOUT : writer_->Flush(patience);
   writer_.reset();
   return StatusOfWriting(options_.lines, error);
 }

@@ -36,7 +36,7 @@ class LineWriter final : public JobObserver {
   absl::Status OnWarning(int rendition, std::string_view text) override;
   absl::Status OnRenditionEnd(int rendition, const RenditionResult& result) override;
   // Waits until the reader has every line, and closes the file. Fails if any is lost.
-  absl::Status Finish();
+  absl::Status Finish(const Patience& patience);
 
  private:
   // Writes the statistics of the frames since the last window, if there are any.

@@ -26,7 +26,7 @@ TEST(LineWriterTest, EachKindOfLineHasItsKeysInOrder) {
   ASSERT_OK(writer.OnFrame({0, 7, {1.25000004}}, 0.5));
   ASSERT_OK(writer.OnWarning(0, "two\nlines \xff"));
   ASSERT_OK(writer.OnRenditionEnd(0, {.summary = {1, {{1, INFINITY, 3, NAN}}}, .complete = false}));
-  ASSERT_OK(writer.Finish());
+  ASSERT_OK(writer.Finish({}));
   const std::vector<std::string> lines = absl::StrSplit(folder.Read("lines"), '\n');
   EXPECT_THAT(
       lines,
@@ -50,7 +50,7 @@ TEST(LineWriterTest, AFailureStays) {
       [&] { return !(failure = writer.OnFrame({0, 0, {1}}, std::nullopt)).ok(); }));
   EXPECT_THAT(failure.message(), testing::HasSubstr("cannot write /dev/full"));
   EXPECT_EQ(writer.OnRenditionEnd(0, {}), failure);
-  EXPECT_EQ(writer.Finish(), failure);
+  EXPECT_EQ(writer.Finish({}), failure);
 }
 
 TEST(LineWriterTest, AReaderWhoNeverComesIsGivenUpAndTheJobGoesOn) {
@@ -61,7 +61,7 @@ TEST(LineWriterTest, AReaderWhoNeverComesIsGivenUpAndTheJobGoesOn) {
   ASSERT_OK(writer.OnAccepted(WithColumns({"a"})));
   const std::string text(LineWriter::kMostWaitingBytes / 4, 'x');
   for (int i = 0; i < 6; ++i) EXPECT_OK(writer.OnWarning(0, text));
-  EXPECT_THAT(writer.Finish().message(), testing::HasSubstr("its reader has stalled"));
+  EXPECT_THAT(writer.Finish({}).message(), testing::HasSubstr("its reader has stalled"));
 }
 
 }  // namespace

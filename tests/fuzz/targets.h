@@ -11,16 +11,15 @@ bool FuzzModel(std::string_view input);
 bool FuzzOptions(std::string_view input);
 // Lines, each with a time, flags and a packet.
 bool FuzzPackets(std::string_view input);
+// Lines as users edit them, each of which becomes a name in XML.
+bool FuzzText(std::string_view input);
 bool FuzzY4m(std::string_view input);
 // The messages of a ScoreStream call, each after two bytes with its length.
 bool FuzzSession(std::string_view input);
 
 // By the folder of their corpus.
 inline constexpr std::pair<std::string_view, bool (*)(std::string_view)> kTargets[] = {
-    {"model", FuzzModel},
-    {"options", FuzzOptions},
-    {"packets", FuzzPackets},
-    {"session", FuzzSession},
-    {"y4m", FuzzY4m}};
+    {"model", FuzzModel},     {"options", FuzzOptions}, {"packets", FuzzPackets},
+    {"session", FuzzSession}, {"text", FuzzText},       {"y4m", FuzzY4m}};
 
 }  // namespace vmafd::fuzz
