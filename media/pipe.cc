@@ -57,7 +57,8 @@ absl::StatusOr<size_t> Pipe::ReadSome(std::span<uint8_t> out, const std::stop_to
   if (!buffer_.empty()) {
     const size_t count =
         buffer_.front().copy(reinterpret_cast<char*>(out.data()), out.size(), bytes_taken_);
-    if ((bytes_taken_ += count) == buffer_.front().size()) {
+    bytes_taken_ += count;
+    if (bytes_taken_ == buffer_.front().size()) {
       buffer_.pop_front();
       bytes_taken_ = 0;
     }

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <future>
-#include <random>
 #include <string>
 #include <thread>
 
@@ -54,9 +53,9 @@ TEST_F(PipeTest, TwoReadersInStepGetEveryByteOfAProducerWhoseOutputsLag) {
   constexpr int kLag = 25;
   constexpr size_t kFrameBytes = 100'000;
   Open({});
-  std::minstd_rand random(1);
+  // A prime period, so that bytes from a wrong place show.
   std::string stream(kFrames * kFrameBytes, '\0');
-  for (char& byte : stream) byte = static_cast<char>(random());
+  for (size_t i = 0; i < stream.size(); ++i) stream[i] = static_cast<char>(i % 251);
   const auto frame = [&](int index) { return stream.substr(index * kFrameBytes, kFrameBytes); };
   const std::jthread producer([&] {
     for (int index = 0; index < kFrames + kLag; ++index) {

@@ -22,7 +22,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> TlsFiles::MakeCredentia
 }
 
 absl::Status TlsFiles::Reload() {
-  const absl::Status status = Load();
+  absl::Status status = Load();
   if (status.ok()) return status;
   return {status.code(), absl::StrCat(status.message(), "; the old certificate stays in use")};
 }

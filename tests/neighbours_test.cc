@@ -78,6 +78,7 @@ TEST_P(NeighboursTest, TimingNewLiveRequestsDelaysNoOtherOpening) {
   trap_.Set(Trap::kHang, 1);
   std::atomic<int> timed = 0;
   std::vector<std::jthread> openings;
+  openings.reserve(6);
   for (int i = 0; i < 6; ++i) {
     openings.emplace_back([&, i] {
       v1::Opening opening = Opening({70 + i, 50});

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "media/decode/ffmpeg.h"
 #include "media/video_reader.h"
 #include "tests/support/process.h"
