@@ -32,10 +32,14 @@ absl::StatusOr<std::unique_ptr<FileSession>> FileSession::Open(Client& client,
       session->stream_, start.first == nullptr
                             ? client.Open(request, on_scores)
                             : client.OpenSegment(request, on_scores, *start.first, start.may_wait));
-  if (start.first != nullptr && start.first->fingerprint != session->acceptance().fingerprint)
-    return absl::FailedPreconditionError(
-        "the daemon's release or models have changed during the job");
+  VMAFD_RETURN_IF_ERROR(session->CheckSameScoresAs(start.first));
   return session;
+}
+
+absl::Status FileSession::CheckSameScoresAs(const Acceptance* first) const {
+  if (first == nullptr || first->fingerprint == acceptance().fingerprint) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the daemon's release or models have changed during the job");
 }
 
 absl::StatusOr<std::vector<InputOutcome>> FileSession::Score(Run run) {

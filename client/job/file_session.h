@@ -58,6 +58,8 @@ class FileSession {
                                                            const Start& start);
 
   const Acceptance& acceptance() const { return stream_->acceptance(); }
+  // Fails if its scores may not be joined with those of an earlier session. `first` may be null.
+  absl::Status CheckSameScoresAs(const Acceptance* first) const;
   // Any thread may call this.
   void Cancel(const absl::Status& cause) { stream_->Cancel(cause); }
   // Returns when the session has ended. The outcomes count frames from the job's first.

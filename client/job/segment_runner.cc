@@ -59,9 +59,7 @@ absl::StatusOr<Acceptance> SegmentRunner::Open(const Acceptance* first) {
   VMAFD_ASSIGN_OR_RETURN(first_session_, FileSession::Open(client_, job_, pairing_, stop_,
                                                            {.first = is_first ? nullptr : first}));
   acceptance_ = first_session_->acceptance();
-  if (first != nullptr && first->fingerprint != acceptance_.fingerprint)
-    return absl::FailedPreconditionError(
-        "the daemon's release or models have changed during the job");
+  VMAFD_RETURN_IF_ERROR(first_session_->CheckSameScoresAs(first));
   return acceptance_;
 }
 

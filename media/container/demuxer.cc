@@ -95,8 +95,8 @@ void Demuxer::ChooseStream() {
 }
 
 bool Demuxer::lists_frames() const {
-  return std::string_view(container_->iformat->name).starts_with("mov,") && stream_ != nullptr &&
-         stream_->nb_frames > 0 && stream_->avg_frame_rate.num > 0;
+  return is_mp4() && stream_ != nullptr && stream_->nb_frames > 0 &&
+         stream_->avg_frame_rate.num > 0;
 }
 
 absl::StatusOr<FfmpegPointer<AVPacket>> Demuxer::Read() {
@@ -149,13 +149,17 @@ absl::Status Demuxer::JudgeEnd(int result) const {
   return absl::DataLossError("FFmpeg cannot read it to its end: " + FfmpegErrorText(result));
 }
 
+bool Demuxer::is_mp4() const {
+  return std::string_view(container_->iformat->name).starts_with("mov,");
+}
+
 bool Demuxer::is_transport_stream() const {
   return std::string_view(container_->iformat->name) == "mpegts";
 }
 
 bool Demuxer::IndexReachesBeyond(int64_t bytes) const {
   // Other containers' indices are hints, which may be wrong.
-  if (!std::string_view(container_->iformat->name).starts_with("mov,")) return false;
+  if (!is_mp4()) return false;
   for (int i = Av().avformat_index_get_entries_count(stream_) - 1; i >= 0; --i) {
     const AVIndexEntry& entry = *Av().avformat_index_get_entry(stream_, i);
     if (entry.pos > bytes - entry.size) return true;

@@ -48,6 +48,8 @@ class Demuxer {
   absl::Status ReadMore();
   // `result` is FFmpeg's, of the read that met the end.
   absl::Status JudgeEnd(int result) const;
+  // QuickTime files count too.
+  bool is_mp4() const;
   bool is_transport_stream() const;
   bool IndexReachesBeyond(int64_t bytes) const;
   absl::Status Failure(int error) const;

@@ -71,6 +71,12 @@ def fetch(url):
         return answer.read().decode()
 
 
+def sample(address, name):
+    """One series of the /metrics at that address."""
+    text = fetch(f"http://{address}/metrics")
+    return float(re.search(f"^vmafd_{re.escape(name)} (.*)", text, re.M)[1])
+
+
 class Daemon:
     """A process that becomes a daemon, once it listens."""
 
@@ -87,8 +93,7 @@ class Daemon:
         return eventually(find)[1]
 
     def sample(self, name):
-        text = fetch(f"http://{self.metrics}/metrics")
-        return float(re.search(f"^vmafd_{re.escape(name)} (.*)", text, re.M)[1])
+        return sample(self.metrics, name)
 
 
 class Clip:

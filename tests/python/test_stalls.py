@@ -13,7 +13,7 @@ import pytest
 
 import vmafd
 from peers import Reader, encode, feed, shell
-from support import BIN, VMAFC, Clip, column, eventually, free_port, run, vmafc_log
+from support import BIN, VMAFC, Clip, column, eventually, free_port, sample, vmafc_log
 
 EXACT = ["--backend=cpu", "--json", "--precision=max"]
 SERVING, NOT_SERVING = b"\x08\x01", b"\x08\x02"
@@ -78,8 +78,7 @@ def test_a_log_that_nobody_reads_stalls_neither_sessions_nor_the_exit(made_up_mo
         log.stall(fill=True)
 
         def dropped():
-            page = run("curl", "-s", "--noproxy", "*", f"http://{metrics}/metrics").stdout
-            return float(re.search("^vmafd_log_lines_dropped_total (.*)", page, re.M)[1])
+            return sample(metrics, "log_lines_dropped_total")
 
         assert dropped() == 0
         with vmafd.Client(address) as client:
