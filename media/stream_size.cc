@@ -5,18 +5,21 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <utility>
 
 #include "base/status.h"
 #include "media/container/demuxer.h"
 
 namespace vmafd {
 
-absl::StatusOr<StreamSize> MeasureVideo(const std::string& path, const std::stop_token& stop) {
+absl::StatusOr<StreamSize> MeasureVideo(const std::string& path, int stream,
+                                        const std::stop_token& stop) {
   const auto file = std::make_shared<UniqueFd>(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file->valid()) return absl::ErrnoToStatus(errno, "cannot open " + path);
-  VMAFD_ASSIGN_OR_RETURN(
-      const std::unique_ptr<Demuxer> demuxer,
-      Demuxer::Open({.url = "file:" + path, .file = file, .stop = stop}, /*labels_only=*/true));
+  Origin origin = {.file = file, .stream = stream, .stop = stop};
+  origin.SetUrlOfFile(path);
+  VMAFD_ASSIGN_OR_RETURN(const std::unique_ptr<Demuxer> demuxer,
+                         Demuxer::Open(std::move(origin), /*labels_only=*/true));
   if (!demuxer->lists_frames()) VMAFD_RETURN_IF_ERROR(demuxer->Study());
   StreamSize size;
   int64_t first = INT64_MAX;

@@ -18,7 +18,8 @@ struct StreamSize {
   std::optional<double> seconds;
 };
 
-// Measures the first video stream of a regular file.
-absl::StatusOr<StreamSize> MeasureVideo(const std::string& path, const std::stop_token& stop);
+// Measures a video stream of a regular file. They count from 0.
+absl::StatusOr<StreamSize> MeasureVideo(const std::string& path, int stream,
+                                        const std::stop_token& stop);
 
 }  // namespace vmafd

@@ -10,6 +10,7 @@
 
 #include "absl/strings/match.h"
 #include "base/status.h"
+#include "media/signatures.h"
 #include "media/y4m_header.h"
 
 namespace vmafd {
@@ -20,21 +21,6 @@ constexpr std::string_view kFrameMarker = "FRAME";
 constexpr size_t kLongestLine = 8192;
 // Fewer bytes are copied sooner than they are mapped.
 constexpr size_t kFewestMappedBytes = size_t{128} << 10;
-
-// Whether a file that the flags call raw video starts as one of the common containers does.
-bool IsContainer(std::string_view head) {
-  using namespace std::string_view_literals;
-  for (const std::string_view start :
-       {"\x1a\x45\xdf\xa3"sv, "DKIF\0\0"sv, "OggS\0\2"sv, "FLV\1"sv, "nut/multi"sv,
-        "\x06\x0e\x2b\x34\x02\x05"sv, "\0\0\1\xba"sv, "G@\x11\x10\0"sv, "G@\0\x10\0"sv}) {
-    if (head.starts_with(start)) return true;
-  }
-  if (head.size() < kSignature.size()) return false;
-  const std::string_view box = head.substr(4, 4);
-  return (head.starts_with("RIFF") && head[8] == 'A') ||
-         (head[0] == 0 &&
-          (box == "ftyp" || box == "styp" || box == "moov" || box == "mdat" || box == "wide"));
-}
 
 }  // namespace
 
@@ -50,8 +36,13 @@ absl::StatusOr<VideoReader> VideoReader::Open(const std::string& path, std::stop
                               : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat file;
   if (!opened.valid() || fstat(opened.get(), &file) != 0) {
-    if (errno != ENOENT || !absl::StrContains(path, "://"))
-      return absl::ErrnoToStatus(errno, "cannot open " + reader.name_);
+    const absl::Status failure = absl::ErrnoToStatus(errno, "cannot open " + reader.name_);
+    if (!absl::IsNotFound(failure)) return failure;
+    if (!absl::StrContains(path, "://")) {
+      VMAFD_ASSIGN_OR_RETURN(reader.sequence_, FindImageSequence(path));
+      if (!reader.sequence_) return failure;
+      return reader;
+    }
     if (!allow_network)
       return Invalid(path, " is not a local file; give --allow_network to let FFmpeg fetch it");
     return reader;
@@ -76,35 +67,52 @@ bool VideoReader::has_grown() const {
   return file_ != nullptr && fstat(file_->get(), &file) == 0 && file.st_size > bytes_when_opened_;
 }
 
-absl::Status VideoReader::ReadHeader(const std::optional<Format>& raw) {
+absl::Status VideoReader::ReadHeader(const std::optional<Format>& raw, const ReadOptions& options) {
   const bool piped = pipe_ != nullptr;
   std::string head;
   if (piped || file_ != nullptr) {
     VMAFD_ASSIGN_OR_RETURN(head, ReadText(kSignature.size()));
     if (head.empty()) return absl::DataLossError(name_ + " is empty: it has no frames");
   }
+  bool is_raw = false;
+  if (raw && !head.empty() && head != kSignature) {
+    VMAFD_ASSIGN_OR_RETURN(const bool is_coded, IsCoded(head, *raw));
+    is_raw = !is_coded;
+  }
   if (head == kSignature) {
     VMAFD_RETURN_IF_ERROR(StartY4m(head));
-  } else if (raw && !head.empty() && !IsContainer(head)) {
+  } else if (is_raw) {
     VMAFD_RETURN_IF_ERROR(StartRaw(head, *raw));
-  } else if (const absl::Status status = StartDecoder(head); !status.ok()) {
+  } else if (const absl::Status status = StartDecoder(head, options); !status.ok()) {
     if (piped) VMAFD_RETURN_IF_ERROR(Within(name_, pipe_->failure()));
-    return {status.code(),
-            absl::StrCat(
-                name_, " is not Y4M, and ", status.message(),
-                !IsContainer(head)
-                    ? ". For raw video give -w, -h, -p and -b"
-                    : (piped ? ". An MP4 whose index comes last cannot be read from a pipe" : ""))};
+    // FFmpeg has read the container, and the fault lies in what is asked of it.
+    if (absl::IsOutOfRange(status) || sequence_) return Within(name_, status);
+    const char* advice = IsContainer(head) || raw ? "" : ". For raw video give -w, -h, -p and -b";
+    if (piped && IsContainer(head))
+      advice = ". An MP4 whose index comes last cannot be read from a pipe";
+    return {status.code(), absl::StrCat(name_, " is not Y4M, and ", status.message(), advice)};
   }
+  if (compressed_ == nullptr && options.stream > 0) return Invalid(name_, " has only one stream");
   if (seekable()) {
     mapper_ = std::make_unique<FileMapper>(file_->get(), *size_);
     first_frame_offset_ = offset_;
-    tags_.frames = (*size_ - offset_) / frame_spacing();
-    if ((*size_ - offset_) % frame_spacing() == 0) evenly_spaced_frames_ = tags_.frames;
+    description_.frames = (*size_ - offset_) / frame_spacing();
+    if ((*size_ - offset_) % frame_spacing() == 0) evenly_spaced_frames_ = description_.frames;
   }
-  if (!raw || *raw == format_) return absl::OkStatus();
-  return Invalid(name_, " says that it is ", ToString(format_), ", but the flags say ",
+  if (!raw || *raw == format()) return absl::OkStatus();
+  return Invalid(name_, " says that it is ", ToString(format()), ", but the flags say ",
                  ToString(*raw));
+}
+
+absl::StatusOr<bool> VideoReader::IsCoded(std::string& head, const Format& raw) {
+  if (IsContainer(head)) return true;
+  if (!MayBeCoded(head)) return false;
+  // A live source may send no second frame until the first is taken.
+  const size_t bytes =
+      seekable() ? kBytesThatSettleDoubt : std::min(kBytesThatSettleDoubt, raw.frame_bytes());
+  VMAFD_ASSIGN_OR_RETURN(const std::string more, ReadText(bytes - std::min(bytes, head.size())));
+  head += more;
+  return FfmpegRecognises(head);
 }
 
 absl::Status VideoReader::StartY4m(std::string line) {
@@ -112,36 +120,40 @@ absl::Status VideoReader::StartY4m(std::string line) {
   const absl::StatusOr<Y4mHeader> header =
       ParseY4mHeader(std::string_view(line).substr(kSignature.size()));
   VMAFD_RETURN_IF_ERROR(Within(name_, header.status()));
-  format_ = header->format;
-  tags_ = header->tags;
+  description_ = header->description;
   stored_frame_bytes_ =
-      static_cast<int64_t>(format_.frame_bytes()) + (header->alpha ? format_.size.area() : 0);
+      static_cast<int64_t>(format().frame_bytes()) + (header->alpha ? format().size.area() : 0);
   return absl::OkStatus();
 }
 
 absl::Status VideoReader::StartRaw(const std::string& head, const Format& format) {
-  format_ = format;
-  stored_frame_bytes_ = static_cast<int64_t>(format_.frame_bytes());
+  description_.first = {format,
+                        format.chroma == Chroma::kMono ? ColourModel::kGrey : ColourModel::kYuv};
+  stored_frame_bytes_ = static_cast<int64_t>(format.frame_bytes());
   offset_ -= std::ssize(head);
   if (!seekable()) pipe_->Unread(head);
   if (!seekable() || (*size_ - offset_) % stored_frame_bytes_ == 0) return absl::OkStatus();
   return Invalid(name_, " has ", *size_ - offset_, " bytes, which is no whole number of frames of ",
-                 ToString(format_), " (", stored_frame_bytes_, " bytes each)");
+                 ToString(format), " (", stored_frame_bytes_, " bytes each)");
 }
 
-absl::Status VideoReader::StartDecoder(const std::string& head) {
+absl::Status VideoReader::StartDecoder(const std::string& head, const ReadOptions& options) {
   Origin origin = {.url = path_,
                    .file = file_,
                    .start = file_ != nullptr ? offset_ - std::ssize(head) : 0,
                    .pipe = pipe_,
+                   .sequence = sequence_,
                    .allow_network = allow_network_,
                    .stop = stop_};
-  if (!head.empty()) origin.url = path_ == "-" ? "file:/dev/stdin" : "file:" + path_;
+  if (sequence_) origin.url = "file:" + sequence_->pattern;
+  if (!head.empty()) origin.SetUrlOfFile(path_ == "-" ? "/dev/stdin" : path_);
   if (pipe_ != nullptr) pipe_->Unread(head);
   size_.reset();
-  VMAFD_ASSIGN_OR_RETURN(compressed_, CompressedReader::Open(std::move(origin)));
-  format_ = compressed_->format();
-  tags_ = compressed_->tags();
+  VMAFD_ASSIGN_OR_RETURN(compressed_, CompressedReader::Open(std::move(origin), options));
+  description_ = compressed_->description();
+  if (sequence_) description_.frames = sequence_->count;
+  if (options.stream && description_.choice.streams.size() > 1)
+    absl::StrAppend(&name_, " (stream ", *options.stream, ")");
   return absl::OkStatus();
 }
 
@@ -149,8 +161,7 @@ absl::StatusOr<VideoReader> VideoReader::Reopen(std::stop_token stop) const {
   VideoReader reader;
   reader.name_ = name_;
   reader.file_bytes_ = file_bytes_;
-  reader.format_ = format_;
-  reader.tags_ = tags_;
+  reader.description_ = description_;
   reader.stop_ = std::move(stop);
   if (compressed_ != nullptr) {
     reader.compressed_ = compressed_->Reopen(reader.stop_);
@@ -166,7 +177,8 @@ absl::StatusOr<VideoReader> VideoReader::Reopen(std::stop_token stop) const {
 }
 
 int64_t VideoReader::frame_spacing() const {
-  return stored_frame_bytes_ + (tags_.kind == VideoTags::kY4m ? std::ssize(kFrameMarker) + 1 : 0);
+  return stored_frame_bytes_ +
+         (description_.kind == VideoDescription::kY4m ? std::ssize(kFrameMarker) + 1 : 0);
 }
 
 void VideoReader::JumpTo(int64_t frame) {
@@ -182,15 +194,15 @@ absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::NextDecoded() {
   VMAFD_RETURN_IF_ERROR(Within(name_, next.status()));
   if (!*next) return std::nullopt;
   ++next_index_;
-  const auto& [index, time, damaged] = **next;
-  return Frame{index, 0, compressed_->SecondsOf(index, time), damaged};
+  const auto& [index, time, damaged, changed] = **next;
+  return Frame{index, 0, compressed_->SecondsOf(index, time), damaged, changed};
 }
 
 absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::Next() {
   if (compressed_ != nullptr) return NextDecoded();
   // What a file has gained since it was opened is left out, so that all its readers agree.
   if (seekable() && offset_ >= *size_) return std::nullopt;
-  if (tags_.kind == VideoTags::kY4m) {
+  if (description_.kind == VideoDescription::kY4m) {
     VMAFD_ASSIGN_OR_RETURN(std::string line, ReadText(kFrameMarker.size() + 1));
     if (line.empty() && seekable()) return CutShort(next_index_);
     if (line.empty()) return std::nullopt;
@@ -209,7 +221,7 @@ absl::StatusOr<std::optional<VideoReader::Frame>> VideoReader::Next() {
     pipe_->Unread(std::move(first));
   }
   Frame frame = {next_index_, offset_};
-  if (tags_.frame_rate) frame.time = next_index_ / *tags_.frame_rate;
+  if (description_.frame_rate) frame.time = next_index_ / *description_.frame_rate;
   if (seekable()) {
     offset_ += stored_frame_bytes_;
     if (offset_ > *size_) return CutShort(frame.index);
@@ -234,7 +246,7 @@ absl::Status VideoReader::Read(const Frame& frame, std::span<uint8_t> out) {
 
 std::shared_ptr<const uint8_t> VideoReader::Map(const Frame& frame, size_t bytes) {
   if (mapper_ == nullptr || bytes < kFewestMappedBytes ||
-      frame.offset % format_.sample_bytes() != 0)
+      frame.offset % format().sample_bytes() != 0)
     return nullptr;
   return mapper_->Map(frame.offset, bytes);
 }

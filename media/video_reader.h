@@ -12,9 +12,9 @@
 #include "base/format.h"
 #include "base/unique_fd.h"
 #include "media/container/compressed_reader.h"
+#include "media/description.h"
 #include "media/file_mapper.h"
 #include "media/pipe.h"
-#include "media/video_tags.h"
 
 namespace vmafd {
 
@@ -39,21 +39,28 @@ class VideoReader {
     std::optional<double> time;
     // See PictureNote.
     bool damaged = false;
+    // Read() gives the frame in its own format.
+    ChangedTraits changed;
   };
 
   // Waits for no writer and reads nothing yet, so that a producer may open and fill FIFOs in any
-  // order. "-" is standard input. A pipe joins `pipes`, if that is not null.
+  // order. "-" is standard input. A path that names no file may be the pattern of an ImageSequence.
+  // A pipe joins `pipes`, if that is not null.
   static absl::StatusOr<VideoReader> Open(const std::string& path, std::stop_token stop,
                                           bool allow_network = false,
                                           std::shared_ptr<PipeGroup> pipes = nullptr);
 
-  // Knows Y4M and the common containers by their signatures. Anything else is raw video of the
-  // format `raw` if that is given, and else FFmpeg's to decode.
-  absl::Status ReadHeader(const std::optional<Format>& raw);
+  // Knows Y4M and coded video by their first bytes. Anything else is raw video of the format `raw`
+  // if that is given, and else FFmpeg's to decode. Only a compressed input obeys `options`.
+  absl::Status ReadHeader(const std::optional<Format>& raw, const ReadOptions& options = {});
 
   const std::string& name() const { return name_; }
-  const Format& format() const { return format_; }
-  const VideoTags& tags() const { return tags_; }
+  const VideoDescription& description() const { return description_; }
+  // Of the first frame.
+  const Format& format() const { return description_.first.format; }
+  const Format& FormatOf(const Frame& frame) const {
+    return frame.changed != nullptr ? frame.changed->format : format();
+  }
   // The size of a regular file with a name, which could be opened again. Else 0.
   int64_t file_bytes() const { return file_bytes_; }
   // Whether it is a regular file, and has grown since it was opened. Any thread may call this.
@@ -90,7 +97,9 @@ class VideoReader {
   // Each takes the input's first bytes, which ReadHeader() has consumed.
   absl::Status StartY4m(std::string line);
   absl::Status StartRaw(const std::string& head, const Format& format);
-  absl::Status StartDecoder(const std::string& head);
+  absl::Status StartDecoder(const std::string& head, const ReadOptions& options);
+  // May read more of `head`.
+  absl::StatusOr<bool> IsCoded(std::string& head, const Format& raw);
   absl::StatusOr<size_t> ReadSome(int64_t offset, std::span<uint8_t> out) const;
   // Both return fewer bytes than asked for only at the end of the input.
   absl::StatusOr<size_t> ReadAt(int64_t offset, std::span<uint8_t> out) const;
@@ -108,10 +117,11 @@ class VideoReader {
   bool allow_network_ = false;
   int64_t file_bytes_ = 0;
   std::unique_ptr<CompressedReader> compressed_;
-  // A regular file, with its size when it was opened; or a pipe; or neither, for a URL.
+  // A regular file, with its size when it was opened; or a pipe; or a sequence; or none, for a URL.
   std::shared_ptr<const UniqueFd> file_;
   int64_t bytes_when_opened_ = 0;
   std::shared_ptr<Pipe> pipe_;
+  std::optional<ImageSequence> sequence_;
   // Null unless the input is seekable.
   std::unique_ptr<FileMapper> mapper_;
   std::stop_token stop_;
@@ -119,8 +129,7 @@ class VideoReader {
   int64_t first_frame_offset_ = 0;
   int64_t offset_ = 0;
   std::optional<int64_t> evenly_spaced_frames_;
-  Format format_;
-  VideoTags tags_;
+  VideoDescription description_;
   // A frame's bytes in the input, with any alpha plane.
   int64_t stored_frame_bytes_ = 0;
   int64_t next_index_ = 0;

@@ -4,16 +4,14 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "base/format.h"
-#include "media/video_tags.h"
+#include "media/description.h"
 
 namespace vmafd {
 
 struct Y4mHeader {
-  Format format;
+  VideoDescription description = {VideoDescription::kY4m};
   // Whether each frame ends with an alpha plane, which is not scored.
   bool alpha = false;
-  VideoTags tags = {VideoTags::kY4m};
 };
 
 // `tags` is the header's line after its signature.

@@ -230,10 +230,6 @@ TEST_P(AwkwardInputsTest, ContainersGiveEveryFrameOnce) {
       Column(Log("VMAFD_FFMPEG_DIR=$(dirname $(command -v ffmpeg)) vmafc -r r.y4m -d rgb.mov")));
   EXPECT_THAT(Told(Log("head -c -9000 d.mkv >cut.mkv; vmafc -r r.y4m -d cut.mkv", 234)),
               HasSubstr("incomplete: cut.mkv: it is cut short"));
-  EXPECT_THAT(Told(Log("ff -i d.y4m a.m2v; ff -i d.y4m -s 176x144 b.m2v; cat a.m2v b.m2v b.m2v "
-                       ">c.m2v; vmafc -r c.m2v -d c.m2v",
-                       234)),
-              ContainsRegex("c.m2v: it changes from 352x288.* to 176x144"));
 }
 
 TEST_P(AwkwardInputsTest, ColourTagsChooseTheMatrixAndWarnOfHdr) {

@@ -169,7 +169,7 @@ TEST_P(JobsTest, ATerminalGetsAProgressBar) {
 TEST_P(JobsTest, ALadderGetsAPage) {
   VMAFD_NEED_PROGRAM("chromium");
   Prepare(R"sh(cp $CLIPS/seeking_288p.mp4 '<script>alert(1)&"<!--.mp4'
-      vmafc -r $CLIPS/seeking_480p.mp4 -d $CLIPS/seeking_480p_crf35.mp4 -d \<* --html out.html --json --precision max -o a -o b)sh");
+      vmafc -r $CLIPS/seeking_480p.mp4 -d $CLIPS/seeking_480p_crf35.mp4 -d \<* --aspect 3:2 --html out.html --json --precision max -o a -o b)sh");
   EXPECT_NEAR(Json::parse(folder_.Read("a"))["pooled_metrics"]["vmaf"]["mean"], 64.264161, 1e-6);
   // libvmaf's, after FFmpeg's bicubic.
   EXPECT_NEAR(Json::parse(folder_.Read("b"))["pooled_metrics"]["vmaf"]["mean"], 51.017, 0.05);

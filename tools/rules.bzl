@@ -46,7 +46,7 @@ def cuda_library(name, src, deps = [], **kwargs):
     _cuda_object(name = name + "_obj", src = src, deps = deps, target_compatible_with = NEEDS_CUDA, testonly = kwargs.get("testonly", False))
     native.cc_library(name = name, srcs = [name + "_obj"], linkstatic = True, deps = deps + ["//third_party:cudart"], **kwargs)
 
-def metric_library(name, hdrs, srcs = [], textual_hdrs = [], uses = [], deps = []):
+def metric_library(name, hdrs, srcs = [], textual_hdrs = [], uses = [], deps = [], users = []):
     """A folder of kernels/: NAME.cc, NAME_cpu.cc and NAME_cuda.cu, and the headers they share.
 
     Args:
@@ -56,6 +56,7 @@ def metric_library(name, hdrs, srcs = [], textual_hdrs = [], uses = [], deps = [
       textual_hdrs: Headers for Highway code alone.
       uses: Other such folders.
       deps: Libraries that the headers need.
+      users: Packages besides the engine that may use it.
     """
     visibility = ["//kernels:__subpackages__"]
     native.cc_library(name = "headers", hdrs = hdrs, deps = deps + ["//kernels/common"] + [u + ":headers" for u in uses], visibility = visibility)
@@ -66,7 +67,7 @@ def metric_library(name, hdrs, srcs = [], textual_hdrs = [], uses = [], deps = [
         # Highway includes the file again for each instruction set.
         textual_hdrs = textual_hdrs + [name + "_cpu.cc"],
         deps = uses + [":headers", "//kernels/common:simd", "//kernels/common:metric"] + if_cuda([":cuda"]),
-        visibility = visibility + ["//engine:__subpackages__", "//tests:__subpackages__"],
+        visibility = visibility + users + ["//engine:__subpackages__", "//tests:__subpackages__"],
     )
 
 def grpc_library(name, src, **kwargs):

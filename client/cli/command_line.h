@@ -12,9 +12,9 @@
 namespace vmafd {
 
 struct CommandLine {
-  enum Action : uint8_t { kScore, kHelp, kVersion };
+  enum Action : uint8_t { kScore, kProbe, kHelp, kVersion };
 
-  // The other fields have a meaning only for kScore.
+  // The other fields have a meaning only for kScore and kProbe.
   Action action = kScore;
   // These have been through CompleteOptions().
   JobOptions job;

@@ -52,6 +52,16 @@ TEST(CommandLineTest, TakesLibvmafsSpellings) {
   EXPECT_THAT(command.job.request.features, ElementsAre(FeatureRequest{"vif"}));
 }
 
+TEST(CommandLineTest, APrefixKeepsItsMeaningBesideLaterFlags) {
+  ASSERT_OK_AND_ASSIGN(const CommandLine command,
+                       Parse("--ra 4x4:nv12 --pr 5 --str --match --fi 3 --de 1 --th 2"));
+  EXPECT_TRUE(command.job.inputs[1].raw && command.strict && command.job.match_range);
+  EXPECT_EQ(command.report.log_style.digits, 5);
+  EXPECT_EQ(command.job.offset_reach, 3);
+  EXPECT_EQ(command.job.scorer.gpu, 1);
+  EXPECT_EQ(command.job.scorer.threads, 2);
+}
+
 TEST(CommandLineTest, ANumberMeansWhatItSays) {
   ASSERT_OK_AND_ASSIGN(const CommandLine command,
                        Parse("--offset 010 --frame_cnt 4294967297 --frame_skip_ref 0x10 "
@@ -104,6 +114,12 @@ TEST(CommandLineTest, AnErrorNamesTheFlag) {
       {"--window 5", "needs --lines"},
       {"--html x --lines x", "two logs"},
       {"--fps 0", "above 0"},
+      {"--rotate 45", "0, 90, 180 or 270"},
+      {"--matrix rgb", "one of bt709"},
+      {"--range 1", "one of limited"},
+      {"--aspect 16:0", "as 16:9"},
+      {"--deinterlace yes", "frames or fields"},
+      {"-r c --stream all", "must be one stream"},
       {"--backend gpu", "auto, cuda or cpu"},
       {"--precision 18", "from 1 to 17"},
       {"--scale 720", "WIDTHxHEIGHT"},

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/limits.h"
 #include "base/status.h"
@@ -101,11 +102,36 @@ absl::StatusOr<Crop> ParseCrop(const std::string& text) {
   Crop crop;
   if (parts.size() != 3 || !absl::SimpleAtoi(parts[1], &crop.left) ||
       !absl::SimpleAtoi(parts[2], &crop.top) || crop.left < 0 || crop.top < 0) {
-    return Invalid("must be WIDTHxHEIGHT+LEFT+TOP, not ", Quoted(text));
+    return Invalid("must be WIDTHxHEIGHT+LEFT+TOP or auto, not ", Quoted(text));
   }
   VMAFD_ASSIGN_OR_RETURN(crop.size, ParseSize(parts[0]));
   VMAFD_RETURN_IF_ERROR(Validate(Format{crop.size}));
   return crop;
+}
+
+absl::StatusOr<double> ParseAspect(const std::string& text) {
+  const absl::StatusOr<double> ratio = ParseRate(absl::StrReplaceAll(text, {{":", "/"}}));
+  return ratio.ok() ? ratio : Invalid("must be as 16:9 or 2.39, not ", Quoted(text));
+}
+
+absl::StatusOr<int> ParseRightAngle(const std::string& text) {
+  const absl::StatusOr<int> degrees = ParseInteger(text, -270, 270);
+  if (degrees.value_or(1) % 90 == 0) return (*degrees + 360) % 360;
+  return Invalid("must be 0, 90, 180 or 270, not ", Quoted(text));
+}
+
+absl::StatusOr<Deinterlace> ParseDeinterlace(const std::string& text) {
+  if (text == "frames") return Deinterlace::kFrames;
+  if (text == "fields") return Deinterlace::kFields;
+  return Invalid("must be frames or fields, not ", Quoted(text));
+}
+
+absl::StatusOr<FieldOrder> ParseFieldOrder(const std::string& text) {
+  for (const FieldOrder order :
+       {FieldOrder::kProgressive, FieldOrder::kTopFirst, FieldOrder::kBottomFirst}) {
+    if (text == FieldOrderName(order)) return order;
+  }
+  return Invalid("must be progressive, top or bottom, not ", Quoted(text));
 }
 
 absl::StatusOr<ClipRange> ParseRange(const std::string& text) {

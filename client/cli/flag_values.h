@@ -25,6 +25,14 @@ absl::StatusOr<double> ParseRate(const std::string& text);
 absl::StatusOr<Size> ParseSize(const std::string& text);
 // WIDTHxHEIGHT+LEFT+TOP.
 absl::StatusOr<Crop> ParseCrop(const std::string& text);
+// WIDTH:HEIGHT, or one number.
+absl::StatusOr<double> ParseAspect(const std::string& text);
+// A multiple of 90 from -270 to 270. The result is not negative.
+absl::StatusOr<int> ParseRightAngle(const std::string& text);
+// "frames" or "fields".
+absl::StatusOr<Deinterlace> ParseDeinterlace(const std::string& text);
+// "progressive", "top" or "bottom".
+absl::StatusOr<FieldOrder> ParseFieldOrder(const std::string& text);
 // FIRST-LAST, which includes both, or FIRST-.
 absl::StatusOr<ClipRange> ParseRange(const std::string& text);
 // Numbers from 0 to 100, with commas between.

@@ -26,9 +26,12 @@
 #include "client/cli/command_line.h"
 #include "client/cli/stop_on_signal.h"
 #include "client/cli/terminal.h"
+#include "client/job/every_stream.h"
 #include "client/job/job.h"
+#include "client/job/probe.h"
 #include "client/report/line_writer.h"
 #include "client/report/output_file.h"
+#include "client/report/probe_report.h"
 #include "client/report/report_files.h"
 #include "client/report/text_summary.h"
 
@@ -89,10 +92,11 @@ class CliObserver final : public JobObserver {
     return lines_.OnRenditionEnd(rendition, result);
   }
 
-  absl::Status OnWarning(int rendition, std::string_view text) override {
-    absl::Status status = lines_.OnWarning(rendition, text);
+  absl::Status OnWarning(int rendition, const Remark& warning) override {
+    absl::Status status = lines_.OnWarning(rendition, warning);
     // A warning that several renditions share is printed once.
-    if (warnings_printed_.emplace(text).second) PrintMessage(absl::StrCat("warning: ", text));
+    if (warnings_printed_.emplace(warning.text).second)
+      PrintMessage(absl::StrCat("warning: ", warning.text, " [", warning.code, "]"));
     return status;
   }
 
@@ -123,7 +127,10 @@ bool HasFailedMidway(const JobResult& result) {
 }
 
 // Runs the job and reports on it. Returns whether there was a warning.
-absl::StatusOr<bool> ScoreAndReport(const CommandLine& command, const std::stop_source& stop) {
+absl::StatusOr<bool> ScoreAndReport(CommandLine command, const std::stop_source& stop) {
+  VMAFD_ASSIGN_OR_RETURN(const std::vector<int> places,
+                         NameEveryStream(command.job, stop.get_token()));
+  NumberLogs(places, command.report);
   VMAFD_ASSIGN_OR_RETURN(const ReportFiles files,
                          ReportFiles::Prepare(command.report, command.job));
   CliObserver observer(command, stop);
@@ -161,6 +168,17 @@ absl::StatusOr<bool> ScoreAndReport(const CommandLine& command, const std::stop_
   });
 }
 
+// Returns whether there was a warning.
+absl::StatusOr<bool> ProbeAndReport(const CommandLine& command, const std::stop_source& stop) {
+  VMAFD_ASSIGN_OR_RETURN(const ProbeResult probe, ProbeInputs(command.job, stop.get_token()));
+  const std::string text =
+      command.report.log_style.format == LogFormat::kJson ? ProbeAsJson(probe) : ProbeAsText(probe);
+  VMAFD_RETURN_IF_ERROR(WriteWhole("-", [&](TextSink sink) { sink(text); },
+                                   {.patience = {command.job.pipes.stall_time, stop.get_token()}}));
+  return std::ranges::any_of(probe.remarks,
+                             [](const Remarks& remarks) { return !remarks.warnings.empty(); });
+}
+
 void PrepareProcess() {
   // Else the next file to be opened would take a closed stream's place.
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
@@ -183,7 +201,9 @@ int Main(const std::vector<std::string>& arguments, const std::stop_source& stop
   }
   if (command->action == CommandLine::kHelp) return std::fputs(HelpText().c_str(), stdout) < 0;
   if (command->action == CommandLine::kVersion) return std::fprintf(stderr, "%s\n", kVersion) < 0;
-  const absl::StatusOr<bool> warned = ScoreAndReport(*command, stop);
+  const absl::StatusOr<bool> warned = command->action == CommandLine::kProbe
+                                          ? ProbeAndReport(*command, stop)
+                                          : ScoreAndReport(*command, stop);
   if (!warned.ok()) PrintMessage(warned.status().message());
   if (CaughtSignal() != 0) return 128 + CaughtSignal();
   if (!warned.ok()) return absl::IsDataLoss(warned.status()) ? kMissingFrames : kFailure;

@@ -19,6 +19,7 @@ Collector::Collector(const ResultOptions& keep, const Pairing& pairing,
       records_(pairing.inputs.size()),
       observer_(observer),
       alignment_(pairing, records_),
+      changes_(pairing),
       results_(pairing.remarks.size()),
       poolers_(acceptance.renditions.begin(), acceptance.renditions.end()),
       next_score_(results_.size()),
@@ -31,16 +32,13 @@ absl::Status Collector::Start() {
   observer_status_ = observer_.OnAccepted(acceptance_);
   for (int r = 0; r < std::ssize(results_); ++r) {
     const Remarks& known = pairing_.remarks[r];
-    Remarks& remarks = results_[r].remarks = {{}, known.notes, known.conversions};
-    for (const std::string& text : known.notes) NoteOnce(text);
-    for (const std::string& text : known.conversions) NoteOnce(text);
+    Tell(r, {.notes = known.notes, .conversions = known.conversions});
     for (const std::string& text : acceptance_.renditions[r].conversions) {
-      remarks.conversions.push_back(text);
+      results_[r].remarks.conversions.push_back({conversion::kFormatMatched, text});
       NoteOnce(absl::StrCat("for ", pairing_.inputs[r + 1].name(), ", converting ", text));
     }
-    for (const auto* warnings : {&acceptance_.warnings, &known.warnings}) {
-      for (const std::string& text : *warnings) Warn(r, text);
-    }
+    for (const std::string& text : acceptance_.warnings) Tell(r, {{{warning::kMetricSetup, text}}});
+    Tell(r, {known.warnings});
     const size_t bytes = acceptance_.inputs[0].frame_bytes;
     if (bytes > 0 && bytes == acceptance_.inputs[r + 1].frame_bytes &&
         pairing_.inputs[0].format == pairing_.inputs[r + 1].format)
@@ -67,10 +65,12 @@ absl::Status Collector::AddRecords(std::vector<PlacedRecord> records, int64_t en
     if (frame < next_record_[input]) continue;
     next_record_[input] = frame + 1;
     if (record.source.damaged) damage_[input].Add(record.source.index);
+    changes_.Add(input, frame, record.source);
     if ((request.first_frame + frame) % request.subsample == 0)
       sources_[input][frame] = std::move(record.source);
     records_.Add(input, frame, {{}, std::move(record.thumbnail), record.digest});
   }
+  CheckChangesBelow(end);
   CheckAlignmentBelow(std::min(end, next_record_[0]) - 1 - SlipDetector::kReach);
   records_.Forget(alignment_.first_needed());
   return observer_status_;
@@ -120,7 +120,13 @@ SourceFrame Collector::SourceOf(int input, int64_t frame) const {
 }
 
 void Collector::CheckAlignmentBelow(int64_t end) {
-  for (const auto& [rendition, text] : alignment_.CheckBelow(end)) Warn(rendition, text);
+  for (const auto& [rendition, remark] : alignment_.CheckBelow(end)) Tell(rendition, {{remark}});
+}
+
+void Collector::CheckChangesBelow(int64_t end) {
+  if (!changes_.has_news()) return;
+  const std::vector<Remarks> remarks = changes_.CheckBelow(end);
+  for (int r = 0; r < std::ssize(remarks); ++r) Tell(r, remarks[r]);
 }
 
 std::vector<InputOutcome> Collector::OutcomesSoFar() const {
@@ -134,32 +140,32 @@ absl::Status Collector::Finish(std::vector<InputOutcome> fed, absl::Status early
   // A failure of the observer has stopped the readers too.
   if (!observer_status_.ok()) early_end.Update(absl::CancelledError());
   const bool interrupted = absl::IsCancelled(early_end);
+  CheckChangesBelow(frames_done_);
   CheckAlignmentBelow(next_record_[0]);
-  for (size_t input = 0; input < fed.size(); ++input) {
-    if (damage_[input].empty()) continue;
-    absl::StrAppend(&fed[input].first_error, fed[input].first_error.empty() ? "" : "; ",
-                    damage_[input].ToString(),
-                    " were decoded in software on one thread, which hides damage alike everywhere");
-  }
+  for (const auto& [rendition, remark] : alignment_.Conclude()) Tell(rendition, {{remark}});
+  for (size_t input = 0; input < fed.size(); ++input)
+    fed[input].damaged_frames = damage_[input].ToString();
   absl::Status status = interrupted ? absl::OkStatus() : early_end;
   for (int r = 0; r < std::ssize(results_); ++r) {
     RenditionResult& result = results_[r];
     result.summary = poolers_[r].Summarise();
-    std::vector<std::string> warnings;
-    const absl::Status cut_short = WarnAfterScoring(pairing_, r, fed, !early_end.ok(), warnings);
-    for (const std::string& text : warnings) Warn(r, text);
+    Remarks remarks;
+    const absl::Status cut_short = WarnAfterScoring(pairing_, r, acceptance_.renditions[r].columns,
+                                                    fed, !early_end.ok(), remarks.warnings);
     const absl::Status& why = early_end.ok() ? cut_short : early_end;
     result.complete = why.ok();
-    if (!result.complete)
-      result.remarks.warnings.push_back(
-          absl::StrCat("incomplete: ", interrupted ? "the run was interrupted" : why.message()));
     if (records_.identical(r)) {
       const bool all_planes =
           acceptance_.inputs[0].frame_bytes == pairing_.inputs[0].format.frame_bytes();
-      NoteOnce(result.remarks.notes.emplace_back(absl::StrCat(
-          "the frames of ", pairing_.inputs[r + 1].name(), " are identical to the reference's",
-          all_planes ? "" : " in luma, which is all that is scored")));
+      remarks.notes.push_back(
+          {note::kIdentical,
+           absl::StrCat("the frames of ", pairing_.inputs[r + 1].name(),
+                        " are identical to the reference's",
+                        all_planes ? "" : " in luma, which is all that is scored")});
     }
+    Tell(r, remarks);
+    // The observer hears of it as the result's being incomplete.
+    if (!result.complete) result.remarks.warnings.push_back(Incomplete(why));
     observer_status_.Update(observer_.OnRenditionEnd(r, result));
     status.Update(cut_short);
   }
@@ -167,9 +173,18 @@ absl::Status Collector::Finish(std::vector<InputOutcome> fed, absl::Status early
   return status;
 }
 
-void Collector::Warn(int rendition, const std::string& text) {
-  results_[rendition].remarks.warnings.push_back(text);
-  observer_status_.Update(observer_.OnWarning(rendition, text));
+void Collector::Complete(int input, InputResult& result) const {
+  result.changes = changes_.changes_of(input);
+  result.damaged_frames = damage_[input].ToString();
+}
+
+void Collector::Tell(int rendition, const Remarks& remarks) {
+  Remarks& all = results_[rendition].remarks;
+  for (const Remark& remark : remarks.notes) NoteOnce(all.notes.emplace_back(remark).text);
+  for (const Remark& remark : remarks.conversions)
+    NoteOnce(all.conversions.emplace_back(remark).text);
+  for (const Remark& remark : remarks.warnings)
+    observer_status_.Update(observer_.OnWarning(rendition, all.warnings.emplace_back(remark)));
 }
 
 void Collector::NoteOnce(const std::string& text) {

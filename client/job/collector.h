@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "client/job/alignment_monitor.h"
+#include "client/job/change_monitor.h"
 #include "client/job/damage_list.h"
 #include "client/job/feeder.h"
 #include "client/job/frame_records.h"
@@ -46,6 +47,8 @@ class Collector {
   // Fails with any other such cause, or if a rendition's scores stop where an input is cut short.
   // The results stand even so.
   absl::Status Finish(std::vector<InputOutcome> fed, absl::Status early_end);
+  // Adds what the records have shown of an input.
+  void Complete(int input, InputResult& result) const;
   std::vector<RenditionResult> TakeResults() { return std::move(results_); }
 
  private:
@@ -54,7 +57,8 @@ class Collector {
   // Frames count from the session's first.
   SourceFrame SourceOf(int input, int64_t frame) const;
   void CheckAlignmentBelow(int64_t end);
-  void Warn(int rendition, const std::string& text);
+  void CheckChangesBelow(int64_t end);
+  void Tell(int rendition, const Remarks& remarks);
   void NoteOnce(const std::string& text);
 
   const ResultOptions& keep_;
@@ -64,6 +68,7 @@ class Collector {
   JobObserver& observer_;
   absl::Status observer_status_;
   AlignmentMonitor alignment_;
+  ChangeMonitor changes_;
   std::vector<RenditionResult> results_;
   std::set<std::string> notes_sent_;
   int64_t frames_done_ = 0;

@@ -23,13 +23,11 @@ class DamageList {
     }
   }
 
-  bool empty() const { return runs_.empty(); }
-
-  // "frames 10-47, 96-143".
+  // "10-47, 96-143", or empty.
   std::string ToString() const {
     std::string text;
     for (const auto& [first, last] : runs_)
-      absl::StrAppend(&text, text.empty() ? "frames " : ", ", first, "-", last);
+      absl::StrAppend(&text, text.empty() ? "" : ", ", first, "-", last);
     return has_more_ ? text + " and later ones" : text;
   }
 

@@ -20,7 +20,7 @@ namespace {
 // One core copies out of the page cache far more slowly than a GPU scores, and about as fast as
 // eight cores score.
 int ThreadsFor(const Input& input, const Acceptance& acceptance) {
-  if (!input.reader.seekable() || input.paired_by_time) return 1;
+  if (!input.reads_in_any_order() || input.paired_by_time) return 1;
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
   const int share = acceptance.backend == Backend::kCpu ? 8 : std::ssize(acceptance.inputs);
   return std::clamp(cores / share, 1, std::min(6, acceptance.window));
@@ -46,7 +46,7 @@ class InputFeeder {
         records_(records),
         stop_(std::move(stop)),
         time_pairer_(input),
-        fits_10_bits_(input.format.depth > 10 && input.format.layout == Layout::kPlanar &&
+        fits_10_bits_(input.reader.format().depth > 10 && input.format.layout == Layout::kPlanar &&
                       stream.acceptance().inputs[index].frame_bytes > 0),
         threads_left_(ThreadsFor(input, stream.acceptance())) {
     for (int count = threads_left_; count > 0; --count) threads_.emplace_back([this] { Run(); });
@@ -56,7 +56,7 @@ class InputFeeder {
     threads_.clear();
     InputOutcome outcome = Outcome();
     if (const CompressedReader* reader = input_.reader.compressed())
-      outcome.first_error = reader->first_error();
+      outcome.faults = reader->faults();
     return outcome;
   }
 
@@ -106,7 +106,7 @@ class InputFeeder {
     }
     VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
                            stream_.Borrow(index_, frame));
-    const bool needs_picture = RecordsPicture(frame) || input_.changes_samples();
+    const bool needs_picture = RecordsPicture(frame) || !input_.IsScoredAsStored(stored);
     if (slot && !needs_picture && stream_.takes_loans()) {
       if (const auto mapped = input_.reader.Map(stored, slot->size())) {
         Record(frame, {stored.index, stored.time}, {mapped.get(), slot->size()});
@@ -118,12 +118,13 @@ class InputFeeder {
     absl::StatusOr<PictureBytes> picture = nullptr;
     if (slot && needs_picture) {
       picture = input_.ReadPicture(stored);
-    } else if (absl::Status read = input_.reader.Read(stored, slot.value_or(std::span<uint8_t>()));
+    } else if (absl::Status read = slot ? input_.reader.Read(stored, *slot) : input_.Pass(stored);
                !read.ok()) {
       picture = read;
     }
     if (picture.ok() && slot)
-      return Submit(frame, {stored.index, stored.time, *picture, stored.damaged}, *slot);
+      return Submit(frame, {stored.index, stored.time, *picture, stored.damaged, stored.changed},
+                    *slot);
     // A file's size was checked, so this one has shrunk since.
     if (!picture.ok() && input_.reader.seekable()) return picture.status();
     const MutexLock lock(mutex_);

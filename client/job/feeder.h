@@ -35,10 +35,11 @@ struct InputOutcome {
   absl::Status cut_short;
   // Whether no sample had more than 10 bits, although the format has.
   bool fits_10_bits = false;
-  // The first error in its container that reading went on after, or empty.
-  std::string first_error;
+  ContainerFaults faults;
   // Why the hardware handed it to software midway, or empty.
   std::string fallback;
+  // See InputResult. The collector sets it.
+  std::string damaged_frames;
 };
 
 // Sends the inputs' frames, records each before it is sent, and waits for the stream's outcome. An

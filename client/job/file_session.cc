@@ -50,7 +50,7 @@ absl::StatusOr<std::vector<InputOutcome>> FileSession::Score(Run run) {
   for (Input& input : inputs_) {
     if (CompressedReader* reader = input.reader.compressed())
       reader->set_threads(run_.decoding_threads);
-    input.GoToStart();
+    input.GoNear(input.FileFrame(0));
   }
   FeedOptions feed = {.frame_limit = run_.frame_limit > 0 ? run_.frame_limit - sent_ : 0,
                       .limit_is_exact = run_.limit_is_exact};

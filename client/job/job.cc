@@ -19,11 +19,12 @@
 #include "base/mutex.h"
 #include "base/status.h"
 #include "client/job/collector.h"
+#include "client/job/comparison.h"
+#include "client/job/every_stream.h"
 #include "client/job/pairing.h"
 #include "client/job/routes.h"
 #include "client/job/scorer.h"
 #include "client/job/segment_runner.h"
-#include "client/job/warnings.h"
 #include "client/job/worst_pictures.h"
 #include "engine/scores/retry.h"
 
@@ -133,8 +134,10 @@ class Job {
     result.status = collector_->Finish(outcomes, early_end);
     result.renditions = collector_->TakeResults();
     for (size_t i = 0; i < pairing_.inputs.size(); ++i) {
-      InputResult& input =
-          result.inputs.emplace_back(pairing_.inputs[i].Describe(outcomes[i].frames));
+      InputResult& input = result.inputs.emplace_back(pairing_.inputs[i].Describe());
+      input.frames_read = outcomes[i].frames;
+      input.faults = outcomes[i].faults;
+      collector_->Complete(static_cast<int>(i), input);
       if (const std::string& why = outcomes[i].fallback; !why.empty()) {
         input.decoder += ", and then software: " + why;
         observer_.OnNote(absl::StrCat("the GPU handed ", input.name, " to software: ", why));
@@ -189,8 +192,6 @@ class Job {
                         std::bind_front(&Notices::Add, &notices_));
     });
     VMAFD_ASSIGN_OR_RETURN(pairing_, PairInputs(options_, stop_reading_.get_token()));
-    RemarkBeforeScoring(pairing_);
-    IndexInputs(options_, pairing_);
     absl::StatusOr<std::unique_ptr<Client>> client = scorer.get();
     notices_.Release();
     VMAFD_ASSIGN_OR_RETURN(client_, std::move(client));
@@ -218,8 +219,17 @@ class Job {
     return acceptance;
   }
 
-  // Gives up the indices or the packets, if the failure is one that they can cause.
+  // Follows an input's changes, or gives up the indices or the packets, if the failure is one that
+  // they can cause.
   bool TakeSaferRoute(const absl::Status& failure) {
+    for (Input& input : pairing_.inputs) {
+      if (input.has_met_change == nullptr || !*input.has_met_change || input.options.follow_changes)
+        continue;
+      observer_.OnNote(input.name() + " changes midway, so it is decoded and scaled here");
+      const bool can_follow = FollowChanges(input, pairing_).ok();
+      ChooseRoutes(options_, offer_, client_->is_fleet(), "", pairing_);
+      return can_follow;
+    }
     const bool any_index = std::ranges::any_of(
         pairing_.inputs, [](const Input& input) { return input.index != nullptr; });
     const bool too_large = absl::IsResourceExhausted(failure) && !RetryHint(failure);
@@ -275,9 +285,7 @@ class Job {
 
   std::optional<int64_t> ExpectedFrames() const {
     const int64_t limit = FrameLimit(options_, pairing_.request, acceptance_.context_after);
-    const Input& reference = pairing_.inputs[0];
-    std::optional<int64_t> expected = reference.reader.tags().frames;
-    if (expected) *expected -= reference.skip;
+    const std::optional<int64_t> expected = pairing_.inputs[0].EstimatedLength();
     return limit > 0 ? std::min(limit, expected.value_or(limit)) : expected;
   }
 
@@ -310,6 +318,7 @@ class Job {
 absl::StatusOr<JobResult> RunJob(JobOptions options, JobObserver* observer,
                                  const std::stop_token& stop) {
   VMAFD_RETURN_IF_ERROR(CompleteOptions(options));
+  VMAFD_RETURN_IF_ERROR(NameEveryStream(options, stop).status());
   JobObserver nobody;
   const bool leave_to_exit = options.scorer.leave_to_exit;
   auto job =

@@ -47,8 +47,8 @@ struct Recorder final : JobObserver {
   absl::Status OnRenditionEnd(int rendition, const RenditionResult&) override {
     return Happened(absl::StrCat("rendition ", rendition));
   }
-  absl::Status OnWarning(int rendition, std::string_view text) override {
-    warnings.push_back(absl::StrCat(rendition, ": ", text));
+  absl::Status OnWarning(int rendition, const Remark& warning) override {
+    warnings.push_back(absl::StrCat(rendition, ": ", warning.text));
     return absl::OkStatus();
   }
   void OnNote(std::string_view text) override { notes.emplace_back(text); }

@@ -45,7 +45,7 @@ class JobObserver {
   }
 
   // A warning about the reference comes once for each rendition.
-  virtual absl::Status OnWarning(int /*rendition*/, std::string_view /*text*/) {
+  virtual absl::Status OnWarning(int /*rendition*/, const Remark& /*warning*/) {
     return absl::OkStatus();
   }
   // A note or conversion, which comes once however many renditions share it, or a notice of the

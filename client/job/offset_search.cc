@@ -17,14 +17,11 @@ namespace {
 constexpr int kSearchFrames = 120;
 
 absl::StatusOr<std::vector<Thumbnail>> ReadThumbnails(const Input& original, int frames) {
-  if (original.reader.file_bytes() == 0)
+  if (!original.reader.can_reopen())
     return Invalid("--find_offset reads its inputs twice, which it cannot do with ",
                    original.name(), "; give --offset instead");
-  VMAFD_ASSIGN_OR_RETURN(Input input,
-                         Input::Open(original.options, {}, /*allow_network=*/false, nullptr));
-  VMAFD_RETURN_IF_ERROR(input.ReadHeader());
-  input.skip = original.skip;
-  input.converts_range = original.converts_range;
+  VMAFD_ASSIGN_OR_RETURN(Input input, original.Reopen(0, {}));
+  input.takes_changes = true;
   std::vector<Thumbnail> thumbnails;
   // Scoring reports whatever is wrong with a frame.
   while (std::ssize(thumbnails) < frames) {

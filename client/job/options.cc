@@ -15,15 +15,23 @@ absl::Status CheckInput(const InputOptions& input) {
     if (input.crop->left < 0 || input.crop->top < 0)
       return Invalid("the crop starts outside the picture");
   }
-  if (input.frame_rate && !(*input.frame_rate > 0)) return Invalid("frame_rate must be above 0");
+  for (const std::optional<double>& number : {input.frame_rate, input.thinned_rate, input.aspect}) {
+    if (number && !(*number > 0))
+      return Invalid("frame_rate, thinned_rate and aspect must be above 0");
+  }
+  if (input.stream && *input.stream < 0) return Invalid("stream must not be negative");
+  if (input.rotation.value_or(0) % 90 != 0) return Invalid("rotation must be a multiple of 90");
+  VMAFD_RETURN_IF_ERROR(Validate(Format{.size = {1, 1}, .colour = input.colour}));
   return absl::OkStatus();
 }
 
-absl::Status CheckInputs(const std::vector<InputOptions>& inputs) {
-  if (inputs.size() < 2) return Invalid("a job needs a reference and a distorted input");
+absl::Status CheckInputs(const std::vector<InputOptions>& inputs, size_t fewest) {
+  if (inputs.size() < std::max<size_t>(fewest, 1))
+    return Invalid("a job needs a reference and a distorted input");
   if (std::ranges::count(inputs, "-", &InputOptions::path) > 1)
     return Invalid("only one input can be standard input");
   if (inputs[0].offset != 0) return Invalid("the reference cannot have an offset");
+  if (inputs[0].every_stream) return Invalid("the reference must be one stream, not all");
   for (const InputOptions& input : inputs)
     VMAFD_RETURN_IF_ERROR(Within(input.path, CheckInput(input)));
   return absl::OkStatus();
@@ -31,8 +39,8 @@ absl::Status CheckInputs(const std::vector<InputOptions>& inputs) {
 
 }  // namespace
 
-absl::Status CompleteOptions(JobOptions& options) {
-  VMAFD_RETURN_IF_ERROR(CheckInputs(options.inputs));
+absl::Status CompleteOptions(JobOptions& options, size_t fewest_inputs) {
+  VMAFD_RETURN_IF_ERROR(CheckInputs(options.inputs, fewest_inputs));
   if (std::min<int64_t>({options.frame_count, options.reference_skip, options.distorted_skip,
                          options.offset_reach, options.keep.worst}) < 0) {
     return Invalid("frame_count, the skips, offset_reach and keep.worst must not be negative");

@@ -1,6 +1,7 @@
 // What a job is asked to do: which files to score, how to pair their frames, and where to score.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,16 +11,10 @@
 #include "base/format.h"
 #include "client/remote_options.h"
 #include "engine/scores/request.h"
+#include "media/description.h"
 #include "media/pipe_limits.h"
 
 namespace vmafd {
-
-// The part of a picture that is kept.
-struct Crop {
-  Size size;
-  int left = 0;
-  int top = 0;
-};
 
 // Frames of the clip that is scored. Its frame 0 is the first one after the skips and offsets.
 struct ClipRange {
@@ -28,8 +23,11 @@ struct ClipRange {
   std::optional<int64_t> end;
 };
 
+// Whether an input is deinterlaced, and whether each frame or each field then gives a picture.
+enum class Deinterlace : uint8_t { kNo, kFrames, kFields };
+
 struct InputOptions {
-  // A file or a pipe, or "-" for standard input.
+  // A file or a pipe, "-" for standard input, or a pattern such as %04d.png.
   std::string path;
   // The format of raw video. An input with a header needs none, and must agree if it gets one.
   std::optional<Format> raw;
@@ -40,6 +38,28 @@ struct InputOptions {
   std::optional<double> kilobits_per_second;
   // How many frames later than the reference a distorted input is. Below 0, it is early.
   int64_t offset = 0;
+
+  // The video stream or the manifest's rung, counted from 0. Without it, the main one is chosen.
+  std::optional<int> stream;
+  // Score each of its video streams as a rendition. Not for the reference.
+  bool every_stream = false;
+
+  // These replace the input's own tags, as far as they are set.
+  Colour colour;
+  std::optional<FieldOrder> fields;
+  // In degrees counter-clockwise, and a multiple of 90.
+  std::optional<int> rotation;
+  // The width over the height at which the part that is scored is shown.
+  std::optional<double> aspect;
+
+  // Find its black bars, and crop them off. This replaces `crop`.
+  bool cuts_bars = false;
+  Deinterlace deinterlace = Deinterlace::kNo;
+  // Keep only so many frames a second.
+  std::optional<double> thinned_rate;
+  bool leave_grain_out = false;
+  // Be ready for another size, format or range midway. A job of files finds that out by itself.
+  bool follow_changes = false;
 };
 
 // What scores the frames: daemons if `server` is set, and else an engine in this process.
@@ -97,6 +117,8 @@ struct JobOptions {
   bool pair_by_time = false;
   // Convert each distorted input to the reference's range, full or limited.
   bool match_range = false;
+  // Convert it to the reference's matrix, transfer and primaries as well.
+  bool match_colour = false;
   // Let FFmpeg fetch inputs by URL.
   bool allow_network = false;
   PipeLimits pipes;
@@ -108,6 +130,6 @@ struct JobOptions {
 // Adds the default model, names the models, and refuses options that are out of range or contradict
 // each other. RunJob() does this itself. A front end calls it first to tell a mistake in the
 // options from a failure of the job. Calling it twice changes nothing.
-absl::Status CompleteOptions(JobOptions& options);
+absl::Status CompleteOptions(JobOptions& options, size_t fewest_inputs = 2);
 
 }  // namespace vmafd

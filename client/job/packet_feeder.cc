@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <span>
 #include <utility>
 
 #include "base/status.h"
@@ -25,6 +24,7 @@ void PacketFeeder::Start() {
 }
 
 absl::Status PacketFeeder::SendAll() {
+  CompressedReader& reader = *input_.reader.compressed();
   const PacketIndex* index = input_.index.get();
   int64_t packet = 0;
   int64_t last_packet = INT64_MAX;
@@ -36,9 +36,16 @@ absl::Status PacketFeeder::SendAll() {
       last_packet = std::max(last_packet, index->packet_of_frame[input_.FileFrame(frame)]);
   }
   for (; packet <= last_packet && !decoder_has_ended_; ++packet) {
-    absl::StatusOr<std::optional<Packet>> next = input_.reader.compressed()->NextPacket();
+    absl::StatusOr<std::optional<Packet>> next = reader.NextPacket();
     VMAFD_RETURN_IF_ERROR(Within(input_.name(), next.status()));
     if (!*next) break;
+    if (const ChangedTraits changed = (*next)->key ? reader.ChangeAt(INT64_MAX) : nullptr;
+        changed != nullptr && !input_.PacketsMayChangeTo(*changed)) {
+      absl::Status status = input_.MeetChange(*changed);
+      if (!absl::IsDataLoss(status)) return status;
+      early_end_ = std::move(status);
+      break;
+    }
     if (index != nullptr) (*next)->uses = UsesOf(index->frame_of_packet[packet]);
     VMAFD_RETURN_IF_ERROR(stream_.WritePacket(number_, **std::move(next)));
   }
@@ -46,10 +53,10 @@ absl::Status PacketFeeder::SendAll() {
 }
 
 int PacketFeeder::UsesOf(int64_t file_frame) const {
-  if (input_.shown_frames == nullptr)
-    return file_frame >= input_.skip && file_frame < input_.skip + length_ ? 1 : 0;
-  const auto shown = std::span(*input_.shown_frames).subspan(input_.first_shown, length_);
-  return static_cast<int>(std::ranges::equal_range(shown, file_frame).size());
+  const auto sent_before = [&](int64_t frame) {
+    return std::clamp<int64_t>(input_.SentBefore(frame), 0, length_);
+  };
+  return static_cast<int>(sent_before(file_frame + 1) - sent_before(file_frame));
 }
 
 bool PacketFeeder::AgreesWithIndex(const PictureNote& note) const {
@@ -65,7 +72,8 @@ void PacketFeeder::OnDecoding(const DecodingProgress& progress) {
   for (const PictureNote& note : progress.pictures) {
     if (!AgreesWithIndex(note)) return Distrust();
     const int64_t file_frame = input_.FileFrame(note.frame);
-    FrameRecord record = {{file_frame, input_.TimeOf(file_frame, note.time), nullptr, note.damaged},
+    FrameRecord record = {{file_frame, input_.TimeOf(file_frame, note.time), nullptr, note.damaged,
+                           input_.reader.compressed()->ChangeAt(file_frame)},
                           nullptr,
                           note.digest};
     if (!note.thumbnail.empty())
@@ -89,10 +97,12 @@ void PacketFeeder::Distrust() {
 
 InputOutcome PacketFeeder::Join() {
   thread_ = {};
-  outcome_.first_error = input_.reader.compressed()->first_error();
+  outcome_.faults = input_.reader.compressed()->faults();
   // Packets are read ahead, so the cut may lie beyond the frames that were wanted.
-  if (options_.frame_limit == 0 || outcome_.frames < options_.frame_limit)
-    outcome_.cut_short = Within(input_.name(), input_.reader.compressed()->end());
+  if (options_.frame_limit == 0 || outcome_.frames < options_.frame_limit) {
+    outcome_.cut_short = early_end_;
+    outcome_.cut_short.Update(Within(input_.name(), input_.reader.compressed()->end()));
+  }
   return outcome_;
 }
 

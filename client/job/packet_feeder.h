@@ -39,6 +39,8 @@ class PacketFeeder {
   // With an index: how many frames are sent.
   int64_t length_ = 0;
   std::atomic<bool> decoder_has_ended_ = false;
+  // Why no more packets were sent, although there are some.
+  absl::Status early_end_;
   InputOutcome outcome_;
   std::jthread thread_;
 };

@@ -2,41 +2,48 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <thread>
 
 #include "base/status.h"
-#include "client/job/colour.h"
+#include "client/job/comparison.h"
 #include "client/job/offset_search.h"
 
 namespace vmafd {
 namespace {
 
+absl::Status PairByTime(const Input& reference, Input& input) {
+  for (const Input* timed : std::initializer_list<const Input*>{&reference, &input}) {
+    if (timed->frame_rate()) continue;
+    // One still picture meets the other input's first.
+    if (timed->description.is_stills && timed->description.frames.value_or(1) == 1)
+      return absl::OkStatus();
+    return Invalid("--pair_by_time needs the frame rate of ", timed->name(),
+                   "; give --fps RATE after it");
+  }
+  input.paired_by_time = true;
+  input.time_slack = 0.49 / std::max(*reference.frame_rate(), *input.frame_rate());
+  return absl::OkStatus();
+}
+
 // Sets how each input's frames meet the reference's. An early rendition lacks the reference's first
 // frames, so all inputs start at the first frame that every one has.
 absl::Status LineUp(const JobOptions& job, Pairing& pairing) {
   Input& reference = pairing.inputs[0];
-  reference.skip = job.reference_skip;
+  reference.thinning_start = job.reference_skip;
   int64_t earliest = 0;
-  for (size_t r = 0; r < pairing.remarks.size(); ++r) {
+  for (size_t r = 0; r + 1 < pairing.inputs.size(); ++r) {
     Input& input = pairing.inputs[r + 1];
-    input.skip = job.distorted_skip;
-    input.converts_range = job.match_range && input.full_range() != reference.full_range();
-    input.paired_by_time = job.pair_by_time;
-    for (const Input* timed : {&reference, &input}) {
-      if (job.pair_by_time && !timed->frame_rate())
-        return Invalid("--pair_by_time needs the frame rate of ", timed->name(),
-                       "; give --fps RATE after it");
-    }
-    if (job.pair_by_time)
-      input.time_slack = 0.49 / std::max(*reference.frame_rate(), *input.frame_rate());
+    input.thinning_start = job.distorted_skip;
+    if (job.pair_by_time) VMAFD_RETURN_IF_ERROR(PairByTime(reference, input));
     int64_t& offset = input.options.offset;
     if (job.offset_reach > 0 && offset == 0) {
       VMAFD_ASSIGN_OR_RETURN(offset, FindOffset(reference, input, job.offset_reach));
       pairing.remarks[r].notes.push_back(
-          absl::StrCat("the best offset of ", input.name(), " is ", offset));
+          {note::kOffsetFound, absl::StrCat("the best offset of ", input.name(), " is ", offset)});
     }
     if (offset != 0)
       pairing.remarks[r].conversions.push_back(
-          absl::StrCat(input.name(), ": taken as ", DescribeOffset(offset)));
+          {conversion::kOffset, absl::StrCat(input.name(), ": taken as ", DescribeOffset(offset))});
     earliest = std::min(earliest, offset);
   }
   if (job.range) {
@@ -45,28 +52,45 @@ absl::Status LineUp(const JobOptions& job, Pairing& pairing) {
     pairing.request.report_end = job.range->end;
   }
   for (Input& input : pairing.inputs)
-    input.skip += input.options.offset - earliest + pairing.request.first_frame;
+    input.skip = input.options.offset - earliest + pairing.request.first_frame;
   return absl::OkStatus();
+}
+
+// Gives each compressed file an index, if its labels can be trusted. That goes through its packets.
+void IndexInputs(const JobOptions& job, Pairing& pairing) {
+  // If an index proves untrue, all inputs must be read anew.
+  if (!CanReopenAll(pairing)) return;
+  const int64_t limit = job.pair_by_time ? 0 : FrameLimit(job, pairing.request);
+  std::vector<std::jthread> threads;
+  for (Input& input : pairing.inputs) {
+    if (input.reader.compressed() == nullptr || input.options.deinterlace != Deinterlace::kNo)
+      continue;
+    threads.emplace_back([&input, limit] {
+      input.index = input.reader.compressed()->MakeIndex(limit > 0 ? input.FileFrame(limit) : 0);
+    });
+  }
 }
 
 }  // namespace
 
+bool CanReopenAll(const Pairing& pairing) {
+  return std::ranges::all_of(pairing.inputs,
+                             [](const Input& input) { return input.reader.can_reopen(); });
+}
+
 absl::StatusOr<Pairing> PairInputs(const JobOptions& job, const std::stop_token& stop) {
-  Pairing pairing = {{}, job.request, std::vector<Remarks>(job.inputs.size() - 1)};
-  Request& request = pairing.request;
+  Pairing pairing = {
+      {}, job.request, std::vector<Remarks>(std::max<size_t>(job.inputs.size() - 1, 1))};
   const auto pipes = std::make_shared<PipeGroup>(job.pipes);
   for (const InputOptions& options : job.inputs) {
     VMAFD_ASSIGN_OR_RETURN(pairing.inputs.emplace_back(),
                            Input::Open(options, stop, job.allow_network, pipes));
   }
-  for (Input& input : pairing.inputs) {
-    VMAFD_RETURN_IF_ERROR(input.ReadHeader());
-    (&input == pairing.inputs.data() ? request.reference : request.renditions.emplace_back()) =
-        input.format;
-  }
-  VMAFD_RETURN_IF_ERROR(Validate(request));
+  for (Input& input : pairing.inputs) VMAFD_RETURN_IF_ERROR(input.ReadHeader());
+  VMAFD_RETURN_IF_ERROR(CompareInputs(job, stop, pairing));
   VMAFD_RETURN_IF_ERROR(LineUp(job, pairing));
-  ChooseMatrix(pairing);
+  IndexInputs(job, pairing);
+  RemarkBeforeScoring(pairing);
   return pairing;
 }
 

@@ -22,11 +22,15 @@ struct Pairing {
   std::vector<Input> inputs;
   // The job's request, with the formats, the range and the options that colour tags choose.
   Request request;
-  // For each rendition, what is known before scoring.
+  // What is known before scoring: for each rendition, or for a probe's only input.
   std::vector<Remarks> remarks;
 };
 
-// `job` has been through CompleteOptions(). The inputs keep `stop`, which ends their reads of
+// Whether every input is a file that can be read again.
+bool CanReopenAll(const Pairing& pairing);
+
+// Opens, compares, lines up and indexes the inputs. `job` has been through CompleteOptions() and
+// NameEveryStream(). The inputs keep `stop`, which ends their reads of
 // pipes.
 absl::StatusOr<Pairing> PairInputs(const JobOptions& job, const std::stop_token& stop);
 

@@ -1,6 +1,9 @@
 #include "client/job/pixels.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <utility>
 
 #include "base/range_table.h"
 
@@ -12,43 +15,31 @@ int Padding(const Format& format) {
   return format.layout == Layout::kSemiPlanar && format.depth > 8 ? 16 - format.depth : 0;
 }
 
+// Where black or no colour lies, and how many codes the whole signal spans.
+struct Levels {
+  Levels(int depth, bool chroma, bool full)
+      : zero((chroma ? 128 : (full ? 0 : 16)) << (depth - 8)),
+        span(full ? (1 << depth) - 1 : (chroma ? 224 : 219) << (depth - 8)) {}
+
+  int zero;
+  int span;
+};
+
+std::vector<uint16_t> LevelTable(int from_depth, bool from_full, int depth, bool to_full,
+                                 bool chroma) {
+  // A daemon converts the range of packets by this table.
+  if (from_depth == depth) return RangeTable(depth, chroma, to_full);
+  const Levels from(from_depth, chroma, from_full);
+  const Levels to(depth, chroma, to_full);
+  std::vector<uint16_t> table(size_t{1} << from_depth);
+  for (int i = 0; i < std::ssize(table); ++i) {
+    const double exact = static_cast<double>(i - from.zero) * to.span / from.span + to.zero;
+    table[i] = std::clamp<int>(std::lround(exact), 0, (1 << depth) - 1);
+  }
+  return table;
+}
+
 }  // namespace
-
-std::vector<uint8_t> Cropped(const std::vector<uint8_t>& frame, const Format& from,
-                             const Crop& crop) {
-  Format to = from;
-  to.size = crop.size;
-  std::vector<uint8_t> out;
-  out.reserve(to.frame_bytes());
-  const bool paired = from.layout == Layout::kSemiPlanar;
-  for (int plane = 0; plane < std::min(from.plane_count(), paired ? 2 : 3); ++plane) {
-    const int64_t bytes = from.sample_bytes() * (paired && plane > 0 ? 2 : 1);
-    for (int y = 0; y < to.plane_size(plane).height; ++y) {
-      const int64_t row = y + (crop.top >> from.shift_y(plane));
-      const uint8_t* start =
-          frame.data() + from.plane_offset(plane) +
-          (row * from.plane_size(plane).width + (crop.left >> from.shift_x(plane))) * bytes;
-      out.insert(out.end(), start, start + to.plane_size(plane).width * bytes);
-    }
-  }
-  return out;
-}
-
-void ConvertRange(std::vector<uint8_t>& frame, const Format& format, bool to_full) {
-  const int top = (1 << format.depth) - 1;
-  for (const bool chroma : {false, true}) {
-    const std::vector<uint16_t> table = RangeTable(format.depth, chroma, to_full);
-    const size_t end = chroma ? frame.size() : format.plane_offset(1);
-    for (size_t i = chroma ? format.plane_offset(1) : 0; i < end; i += format.sample_bytes()) {
-      const int sample =
-          format.depth == 8 ? frame[i] : (frame[i] | frame[i + 1] << 8) >> Padding(format);
-      if (sample > top) continue;
-      const int changed = table[sample] << Padding(format);
-      frame[i] = changed;
-      if (format.depth > 8) frame[i + 1] = changed >> 8;
-    }
-  }
-}
 
 int SampleOf(const Format& format, std::span<const uint8_t> frame, int plane, int x, int y) {
   size_t index = static_cast<size_t>(y) * format.plane_size(plane).width + x;
@@ -57,6 +48,72 @@ int SampleOf(const Format& format, std::span<const uint8_t> frame, int plane, in
   index = format.plane_offset(paired ? 1 : plane) + index * format.sample_bytes();
   return format.depth == 8 ? frame[index]
                            : (frame[index] | frame[index + 1] << 8) >> Padding(format);
+}
+
+void MakePlanar(std::vector<uint8_t>& frame, Format& format) {
+  if (format.layout == Layout::kPlanar) return;
+  std::vector<uint8_t> planar(frame.size());
+  const int padding = Padding(format);
+  WithSampleType(format, [&]<typename Sample>(Sample) {
+    for (int plane = 0; plane < format.plane_count(); ++plane) {
+      const Sample* in = PlaneOf<const Sample>(frame.data(), format, std::min(plane, 1));
+      auto* out = PlaneOf<Sample>(planar.data(), format, plane);
+      for (int64_t i = 0; i < format.plane_size(plane).area(); ++i)
+        out[i] = in[plane == 0 ? i : 2 * i + plane - 1] >> padding;
+    }
+  });
+  frame = std::move(planar);
+  format.layout = Layout::kPlanar;
+}
+
+void CropTo(std::vector<uint8_t>& frame, Format& format, const Crop& crop) {
+  const Format from = format;
+  format.size = crop.size;
+  std::vector<uint8_t> out(format.frame_bytes());
+  for (int plane = 0; plane < from.plane_count(); ++plane) {
+    const ptrdiff_t bytes = from.sample_bytes();
+    const ptrdiff_t stride = from.plane_size(plane).width * bytes;
+    CopyTurned(&frame[from.plane_offset(plane)] + (crop.top >> from.shift_y(plane)) * stride +
+                   (crop.left >> from.shift_x(plane)) * bytes,
+               stride, from.sample_bytes(), {}, format.plane_size(plane),
+               &out[format.plane_offset(plane)]);
+  }
+  frame = std::move(out);
+}
+
+void Turn(std::vector<uint8_t>& frame, Format& format, Orientation orientation) {
+  const Format from = format;
+  format.size = orientation.SizeAfter(from.size);
+  std::vector<uint8_t> out(format.frame_bytes());
+  for (int plane = 0; plane < from.plane_count(); ++plane) {
+    CopyTurned(&frame[from.plane_offset(plane)],
+               ptrdiff_t{from.plane_size(plane).width} * from.sample_bytes(), from.sample_bytes(),
+               orientation, format.plane_size(plane), &out[format.plane_offset(plane)]);
+  }
+  frame = std::move(out);
+}
+
+void ConvertLevels(std::vector<uint8_t>& frame, Format& format, bool from_full, bool to_full,
+                   int depth) {
+  if (from_full == to_full && depth == format.depth) return;
+  const Format from = format;
+  format.depth = depth;
+  std::vector<uint8_t> converted(format.frame_bytes());
+  for (int plane = 0; plane < from.plane_count(); ++plane) {
+    const std::vector<uint16_t> table =
+        LevelTable(from.depth, from_full, depth, to_full, plane > 0);
+    WithSampleType(from, [&]<typename From>(From) {
+      WithSampleType(format, [&]<typename To>(To) {
+        const From* in = PlaneOf<const From>(frame.data(), from, plane);
+        std::transform(in, in + from.plane_size(plane).area(),
+                       PlaneOf<To>(converted.data(), format, plane), [&](size_t sample) -> To {
+                         if (sample < table.size()) return table[sample];
+                         return std::min<size_t>(sample << std::max(depth - from.depth, 0), 0xffff);
+                       });
+      });
+    });
+  }
+  frame = std::move(converted);
 }
 
 }  // namespace vmafd

@@ -1,5 +1,5 @@
-// Work on a picture's samples that is done on the host: cropping, changing the range, and reading.
-// `frame` holds all planes of one picture, in either layout.
+// Work on a picture's samples that is done on the host. `frame` holds all planes of one picture.
+// The functions that change it take the planar layout, and bring `format` up to date.
 #pragma once
 
 #include <cstdint>
@@ -7,19 +7,36 @@
 #include <vector>
 
 #include "base/format.h"
-#include "client/job/options.h"
+#include "media/description.h"
 
 namespace vmafd {
 
-// The crop must lie inside the picture, and start at a chroma sample.
-std::vector<uint8_t> Cropped(const std::vector<uint8_t>& frame, const Format& from,
-                             const Crop& crop);
+// Calls a generic function with a value of the type that the format's samples have.
+template <typename Function>
+void WithSampleType(const Format& format, Function function) {
+  format.depth == 8 ? function(uint8_t{}) : function(uint16_t{});
+}
 
-// Converts limited range to full, or the reverse. A sample beyond the bit depth is left as it is,
-// so that the engine still refuses it.
-void ConvertRange(std::vector<uint8_t>& frame, const Format& format, bool to_full);
+template <typename Sample, typename Byte>
+Sample* PlaneOf(Byte* frame, const Format& format, int plane) {
+  return reinterpret_cast<Sample*>(frame + format.plane_offset(plane));
+}
 
-// The sample at (x, y) of a plane. A subsampled plane takes its own coordinates.
+// The sample at (x, y) of a plane, in either layout. A subsampled plane takes its own coordinates.
 int SampleOf(const Format& format, std::span<const uint8_t> frame, int plane, int x, int y);
+
+// Takes either layout.
+void MakePlanar(std::vector<uint8_t>& frame, Format& format);
+
+// The crop must lie inside the picture, and start at a chroma sample.
+void CropTo(std::vector<uint8_t>& frame, Format& format, const Crop& crop);
+
+// A picture of 4:2:2 cannot be transposed.
+void Turn(std::vector<uint8_t>& frame, Format& format, Orientation orientation);
+
+// Changes the range and the depth in one step, with one rounding. A sample beyond the old depth
+// stays beyond the new one, so that the engine still refuses it.
+void ConvertLevels(std::vector<uint8_t>& frame, Format& format, bool from_full, bool to_full,
+                   int depth);
 
 }  // namespace vmafd

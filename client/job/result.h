@@ -11,31 +11,43 @@
 #include "absl/status/status.h"
 #include "base/format.h"
 #include "client/job/options.h"
+#include "client/job/remark.h"
 #include "engine/scores/results.h"
-#include "media/video_tags.h"
+#include "media/description.h"
 
 namespace vmafd {
+
+// From this frame of its file on, an input's pictures have these traits.
+struct Change {
+  int64_t frame = 0;
+  PictureTraits traits;
+};
 
 // What an input turned out to be, and how much of it was read.
 struct InputResult {
   // With the offset that a search has found.
   InputOptions options;
-  // The path, or "standard input".
+  // The path, or "standard input". It has the stream's number if the options choose among several.
   std::string name;
-  // The format as the input has it, and after the crop.
-  Format stored_format;
+  // As the input has it, whatever the options replace.
+  VideoDescription description;
+  // Of the pictures that were sent to be scored.
   Format format;
-  VideoTags tags;
+  Colour colour;
   // The size of a regular file with a name. Else 0.
   int64_t file_bytes = 0;
-  // The rate that the options give, or else the input's own.
+  // Of the frames that were sent, by the options or else by the input.
   std::optional<double> frame_rate;
-  // Whether the samples that were scored have full range.
-  bool full_range = false;
   int64_t frames_skipped = 0;
   int64_t frames_read = 0;
   // Of a compressed input: who decoded it, and why that was not the GPU.
   std::string decoder;
+
+  // What reading it has shown. Of many changes, these are the first.
+  std::vector<Change> changes;
+  ContainerFaults faults;
+  // As "10-47, 96-143", or empty.
+  std::string damaged_frames;
 };
 
 // All planes of one picture, in its input's `format`.
@@ -51,6 +63,7 @@ struct SourceFrame {
   PictureBytes picture;
   // See PictureNote.
   bool damaged = false;
+  ChangedTraits changed;
 };
 
 struct WorstFrame {
@@ -60,16 +73,6 @@ struct WorstFrame {
   double value = 0;
   SourceFrame reference;
   SourceFrame distorted;
-};
-
-// Sentences for the user about one rendition. They advise vmafc's flags by name.
-struct Remarks {
-  // Reasons why the scores may not mean what the user thinks.
-  std::vector<std::string> warnings;
-  // Facts that are worth knowing, and no cause for alarm.
-  std::vector<std::string> notes;
-  // What was done to either input before it was scored.
-  std::vector<std::string> conversions;
 };
 
 // The outcome for one distorted input. Columns are indices into its RenditionTerms::columns.
@@ -87,6 +90,13 @@ struct RenditionResult {
   std::vector<WorstFrame> worst;
   // False if a stop, a failure or an input that is cut short ended the scores early.
   bool complete = true;
+};
+
+// What a job would find before it scores.
+struct ProbeResult {
+  std::vector<InputResult> inputs;
+  // For each distorted input, or for the only input.
+  std::vector<Remarks> remarks;
 };
 
 struct JobResult {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -26,6 +25,7 @@ std::string WhyNoPackets(const JobOptions& job, bool is_fleet, const Pairing& pa
 std::string WhyNotThisInput(const JobOptions& job, const DecodingOffer& offer, const Input& input) {
   const CompressedReader& reader = *input.reader.compressed();
   if (std::string why = reader.why_only_here(); !why.empty()) return why;
+  if (std::string why = input.WhyPreparedHere(); !why.empty()) return why;
   const std::string& codec = reader.codec().name;
   if (std::ranges::count(offer.hardware_codecs, codec) > 0) return "";
   if (job.scorer.server.empty())
@@ -35,9 +35,9 @@ std::string WhyNotThisInput(const JobOptions& job, const DecodingOffer& offer, c
   if (std::ranges::count(offer.software_codecs, codec) == 0)
     return "the daemon does not decode " + codec;
   // Most metrics need luma alone.
-  const Format& format = reader.format();
+  const Format& format = input.reader.format();
   const double raw_bytes =
-      static_cast<double>(format.frame_bytes(Planes::kLuma)) * reader.tags().frames.value_or(0);
+      static_cast<double>(format.frame_bytes(Planes::kLuma)) * input.description.frames.value_or(0);
   return raw_bytes > 0 && input.reader.file_bytes() > raw_bytes
              ? "its packets are larger than its frames"
              : "";
@@ -48,6 +48,7 @@ bool PairAllAhead(Pairing& pairing) {
   std::vector<std::shared_ptr<const std::vector<int64_t>>> all = {nullptr};
   for (size_t i = 1; i < pairing.inputs.size(); ++i) {
     const Input& input = pairing.inputs[i];
+    if (!input.paired_by_time) return false;
     std::optional<std::vector<int64_t>> frames = PairAheadByTime(pairing.inputs[0], input);
     if (!input.sends_packets || !frames) return false;
     for (size_t place = kMaxPacketUses; place < frames->size(); ++place) {
@@ -67,30 +68,12 @@ void DecodeHere(Input& input, const std::string& why) {
 
 }  // namespace
 
-bool CanReopenAll(const Pairing& pairing) {
-  return std::ranges::all_of(pairing.inputs,
-                             [](const Input& input) { return input.reader.can_reopen(); });
-}
-
 bool AnyCompressed(const Pairing& pairing) {
   return std::ranges::any_of(pairing.inputs, IsCompressed);
 }
 
 bool AnySendsPackets(const Pairing& pairing) {
   return std::ranges::any_of(pairing.inputs, &Input::sends_packets);
-}
-
-void IndexInputs(const JobOptions& job, Pairing& pairing) {
-  // If an index proves untrue, all inputs must be read anew.
-  if (!CanReopenAll(pairing)) return;
-  const int64_t limit = job.pair_by_time ? 0 : FrameLimit(job, pairing.request);
-  std::vector<std::jthread> threads;
-  for (Input& input : pairing.inputs) {
-    if (!IsCompressed(input)) continue;
-    threads.emplace_back([&input, limit] {
-      input.index = input.reader.compressed()->MakeIndex(limit > 0 ? input.skip + limit : 0);
-    });
-  }
 }
 
 void ChooseRoutes(const JobOptions& job, const DecodingOffer& offer, bool is_fleet,
@@ -113,16 +96,16 @@ Request RequestFor(Request request, std::span<const Input> inputs, int64_t most_
     const Input& input = inputs[i];
     if (!input.sends_packets) continue;
     Coding coding = {.input = i, .codec = input.reader.compressed()->codec(), .thumbnails = true};
-    if (const std::optional<Crop>& crop = input.options.crop) {
+    if (const std::optional<Crop>& crop = input.preparation.crop) {
       coding.decoded_size = input.reader.format().size;
       coding.crop_left = crop->left;
       coding.crop_top = crop->top;
     }
-    if (input.converts_range)
+    if (input.converts_range())
       coding.range_change = input.full_range() ? RangeChange::kToFull : RangeChange::kToLimited;
     // With an index, each packet says whether it is used.
     if (input.index == nullptr) {
-      coding.skip_count = input.skip;
+      coding.skip_count = input.FileFrame(0);
       coding.frame_limit = most_frames;
     }
     request.codings.push_back(std::move(coding));

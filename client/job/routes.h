@@ -1,4 +1,4 @@
-// Decides for each compressed input whether it is sought in, and who decodes it.
+// Decides for each compressed input who decodes it.
 #pragma once
 
 #include <cstdint>
@@ -12,13 +12,8 @@
 
 namespace vmafd {
 
-// Whether every input is a file that can be read again.
-bool CanReopenAll(const Pairing& pairing);
 bool AnyCompressed(const Pairing& pairing);
 bool AnySendsPackets(const Pairing& pairing);
-
-// Gives each compressed file an index, if its labels can be trusted. That goes through its packets.
-void IndexInputs(const JobOptions& job, Pairing& pairing);
 
 // Sets which inputs send packets. With `why_none`, none does, and that is given as the reason.
 void ChooseRoutes(const JobOptions& job, const DecodingOffer& offer, bool is_fleet,

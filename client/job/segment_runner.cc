@@ -42,12 +42,9 @@ bool UsesHardware(const Acceptance& acceptance) {
 // The frames, counted as the input sends them, at which its decoding can start.
 std::vector<int64_t> StartsOf(const Input& input) {
   std::vector<int64_t> starts;
-  for (const PacketIndex::Key& key : input.index->keys) {
-    const std::vector<int64_t>* shown = input.shown_frames.get();
-    starts.push_back(shown != nullptr
-                         ? std::ranges::lower_bound(*shown, key.first_frame) - shown->begin()
-                         : key.first_frame - input.skip);
-  }
+  starts.reserve(input.index->keys.size());
+  for (const PacketIndex::Key& key : input.index->keys)
+    starts.push_back(input.SentBefore(key.first_frame));
   return starts;
 }
 
@@ -241,8 +238,8 @@ absl::Status SegmentRunner::RunSession(FileSession& session, Segment& segment) {
     if (!is_last && !fed[i].cut_short.ok())
       return Within(pairing_.inputs[i].name(), IndexIsUntrue());
     if (is_last)
-      all = {fed[i].frames, fed[i].cut_short, fed[i].fits_10_bits, all.first_error, all.fallback};
-    if (all.first_error.empty()) all.first_error = fed[i].first_error;
+      all = {fed[i].frames, fed[i].cut_short, fed[i].fits_10_bits, all.faults, all.fallback};
+    if (all.faults.empty()) all.faults = fed[i].faults;
     if (all.fallback.empty()) all.fallback = fed[i].fallback;
   }
   return absl::OkStatus();

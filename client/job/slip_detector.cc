@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 namespace vmafd {
 namespace {
@@ -16,9 +17,8 @@ constexpr int kVotes = 2;
 
 }  // namespace
 
-std::optional<SlipDetector::Slip> SlipDetector::Add(
-    int64_t frame, const Thumbnail& distorted,
-    const std::function<const Thumbnail*(int)>& reference) {
+std::optional<Slip> SlipDetector::Add(int64_t frame, const Thumbnail& distorted,
+                                      const std::function<const Thumbnail*(int)>& reference) {
   if (reference(-offset_) == nullptr) return std::nullopt;
   std::array<float, 2 * kReach + 1> errors;
   for (int offset = -kReach; offset <= kReach; ++offset) {
@@ -32,8 +32,11 @@ std::optional<SlipDetector::Slip> SlipDetector::Add(
     far_better_for_[i] =
         i == best && kFarBetter * errors[i] + kLeastError < present ? far_better_for_[i] + 1 : 0;
   }
-  if (far_better_for_[best] < kVotes) return std::nullopt;
-  const Slip slip = {frame + 1 - better_for_[best], offset_ = static_cast<int>(best) - kReach};
+  const int offset = static_cast<int>(best) - kReach;
+  if (far_better_for_[best] < kVotes || std::abs(offset) == kReach) return std::nullopt;
+  offset_ = offset;
+  const int64_t start = frame + 1 - better_for_[best];
+  const Slip slip = {start, offset, start <= std::abs(offset)};
   better_for_ = {};
   far_better_for_ = {};
   return slip;

@@ -11,17 +11,20 @@
 
 namespace vmafd {
 
+struct Slip {
+  int64_t frame;
+  // From `frame` on, the rendition is this many frames later than the reference.
+  int offset;
+  // Whether no frame before it says that the two were ever in step.
+  bool is_from_the_start;
+};
+
 // Watches one rendition. Not thread-safe.
 class SlipDetector {
  public:
-  // How many frames it looks to each side.
+  // How many frames it looks to each side. It reports only slips of fewer frames, since the true
+  // match of a frame that is best matched so far off may lie further still.
   static constexpr int kReach = 8;
-
-  struct Slip {
-    int64_t frame;
-    // From `frame` on, the rendition is this many frames later than the reference.
-    int offset;
-  };
 
   // Takes the rendition's frames in order. `reference(k)` gives the reference's frame `frame + k`,
   // or null if there is none. A slip is returned once, a little after the frame where it starts.

@@ -1,5 +1,5 @@
-// Says what looks wrong with a pair of inputs: from their headers before scoring, and from their
-// lengths and samples afterwards. Slips are AlignmentMonitor's.
+// Says what reading the inputs has shown to be wrong with them. What is known before is
+// comparison.h's, and slips and changes have their monitors.
 #pragma once
 
 #include <span>
@@ -12,13 +12,16 @@
 
 namespace vmafd {
 
-// Adds to each rendition's remarks what the formats, the tags and the request show.
-void RemarkBeforeScoring(Pairing& pairing);
+void WarnOfReading(const Input& input, const InputOutcome& outcome, std::vector<Remark>& warnings);
 
-// Adds to `warnings` what reading the inputs has shown of one rendition. `fed` has the outcome of
+// Adds to `warnings` those of one rendition, which has these columns. `fed` has the outcome of
 // every input. Returns DataLoss if the rendition's scores stop at a frame that is cut short.
 absl::Status WarnAfterScoring(const Pairing& pairing, int rendition,
+                              std::span<const std::string> columns,
                               std::span<const InputOutcome> fed, bool interrupted,
-                              std::vector<std::string>& warnings);
+                              std::vector<Remark>& warnings);
+
+// The warning for scores that end early for that reason.
+Remark Incomplete(const absl::Status& cause);
 
 }  // namespace vmafd

@@ -4,53 +4,31 @@
 #include <cstdint>
 #include <functional>
 #include <future>
-#include <optional>
 #include <vector>
 
 #include "base/status.h"
+#include "client/job/pictures_again.h"
 
 namespace vmafd {
 namespace {
 
-// Whether a jump to `wanted` saves decoding, for a reader whose next frame is `next`.
-bool JumpHelps(const Input& input, int64_t next, int64_t wanted) {
-  return input.index != nullptr ? input.index->KeyBefore(wanted).first_frame > next
-                                : input.reader.evenly_spaced_frames().has_value();
-}
-
-absl::Status ReadPictures(const Input& original, std::vector<SourceFrame*> frames,
+absl::Status ReadPictures(const Input& input, const std::vector<SourceFrame*>& frames,
                           const std::stop_token& stop) {
-  std::ranges::sort(frames, {}, &SourceFrame::index);
-  std::optional<Input> input;
-  const SourceFrame* last = nullptr;
-  for (SourceFrame* frame : frames) {
-    if (last != nullptr && last->index == frame->index) {
-      frame->picture = last->picture;
-      continue;
-    }
-    const bool jumps = last == nullptr || JumpHelps(original, last->index + 1, frame->index);
-    if (jumps) {
-      VMAFD_ASSIGN_OR_RETURN(input, original.Reopen(0, stop));
-    }
-    input->shown_frames = nullptr;
-    input->skip = frame->index;
-    if (jumps) input->GoToStart();
-    VMAFD_ASSIGN_OR_RETURN(const std::optional<VideoReader::Frame> found, input->Next());
-    if (!found) return HasNoFrames(*input);
-    VMAFD_ASSIGN_OR_RETURN(frame->picture, input->ReadPicture(*found));
-    last = frame;
-  }
-  return absl::OkStatus();
-}
-
-// A seek may meet damage that the scoring did not, having come from the start.
-absl::Status ReadPicturesAnyhow(const Input& original, const std::vector<SourceFrame*>& frames,
-                                const std::stop_token& stop) {
-  absl::Status status = ReadPictures(original, frames, stop);
-  if (!absl::IsAborted(status)) return status;
-  VMAFD_ASSIGN_OR_RETURN(Input from_start, original.Reopen(0, stop));
-  from_start.index = nullptr;
-  return ReadPictures(from_start, frames, stop);
+  std::vector<int64_t> wanted(frames.size());
+  std::ranges::transform(frames, wanted.begin(), &SourceFrame::index);
+  std::ranges::sort(wanted);
+  wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
+  size_t found = 0;
+  VMAFD_RETURN_IF_ERROR(
+      ReadPicturesAgain(input, wanted, stop, [&](int64_t index, const PictureBytes& picture) {
+        ++found;
+        for (SourceFrame* frame : frames) {
+          if (frame->index == index) frame->picture = picture;
+        }
+      }));
+  if (found == wanted.size()) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrCat(input.name(), " has no frame ", wanted[found], " any more"));
 }
 
 }  // namespace
@@ -66,8 +44,8 @@ absl::Status ReadWorstPictures(const Pairing& pairing, std::span<RenditionResult
   }
   std::vector<std::future<absl::Status>> readings(frames.size());
   for (size_t i = 0; i < frames.size(); ++i)
-    readings[i] = std::async(std::launch::async, ReadPicturesAnyhow, std::cref(pairing.inputs[i]),
-                             frames[i], stop);
+    readings[i] =
+        std::async(std::launch::async, ReadPictures, std::cref(pairing.inputs[i]), frames[i], stop);
   absl::Status status;
   for (std::future<absl::Status>& reading : readings) status.Update(reading.get());
   return status;

@@ -1,24 +1,22 @@
 #include "client/report/details.h"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "client/report/input_details.h"
 #include "client/report/statistics.h"
 #include "nlohmann/json.hpp"
 
 namespace vmafd {
 namespace {
 
-ReportJson DescribeInput(const InputResult& input) {
-  ReportJson out = {{"path", input.options.path},
-                    {"format", ToString(input.stored_format)},
-                    {"frame_rate", RoundedScore(input.frame_rate.value_or(NAN), 0)},
-                    {"frames_skipped", input.frames_skipped},
-                    {"frames_read", input.frames_read}};
-  if (!input.decoder.empty()) out["decoder"] = input.decoder;
-  return out;
+std::vector<std::string> TextsOf(const std::vector<Remark>& remarks) {
+  std::vector<std::string> texts(remarks.size());
+  std::ranges::transform(remarks, texts.begin(), &Remark::text);
+  return texts;
 }
 
 ReportJson DescribeRequest(const JobResult& result) {
@@ -75,12 +73,13 @@ ReportJson Details(const JobResult& result, int rendition, const ReportOptions& 
                         {"device", result.acceptance.device},
                         {"fingerprint", result.acceptance.fingerprint},
                         {"scored_format", ToString(terms.scored_format)},
-                        {"reference", DescribeInput(result.inputs[0])},
-                        {"distorted", DescribeInput(result.inputs[rendition + 1])}};
+                        {"reference", InputDetails(result.inputs[0])},
+                        {"distorted", InputDetails(result.inputs[rendition + 1])}};
   details.update(DescribeRequest(result));
-  details["conversions"] = own.remarks.conversions;
-  details["warnings"] = own.remarks.warnings;
-  details["notes"] = own.remarks.notes;
+  details["conversions"] = TextsOf(own.remarks.conversions);
+  details["warnings"] = TextsOf(own.remarks.warnings);
+  details["notes"] = TextsOf(own.remarks.notes);
+  details["remarks"] = RemarkDetails(own.remarks);
   details["counts"] = ReportJson::object();
   for (size_t i = 0; i < own.summary.aggregates.size(); ++i) {
     if (terms.aggregates[i].peak == 0)

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "client/report/input_details.h"
 #include "client/report/output_file.h"
 #include "client/report/statistics.h"
 #include "nlohmann/json.hpp"
@@ -56,10 +57,11 @@ absl::Status LineWriter::OnFrame(const FrameScores& scores, std::optional<double
   return status_;
 }
 
-absl::Status LineWriter::OnWarning(int rendition, std::string_view text) {
+absl::Status LineWriter::OnWarning(int rendition, const Remark& warning) {
   if (terms_.empty() || has_given_up_) return status_;
   ReportJson line = NewLine("warning", rendition);
-  line["text"] = text;
+  line["text"] = warning.text;
+  line["code"] = warning.code;
   Write(line);
   return status_;
 }
@@ -77,6 +79,7 @@ absl::Status LineWriter::OnRenditionEnd(int rendition, const RenditionResult& re
         ToJson({{"mean", mean}, {"harmonic_mean", harmonic_mean}, {"min", min}, {"max", max}},
                options_.log_style.digits);
   }
+  line["remarks"] = RemarkDetails(result.remarks);
   Write(line);
   return status_;
 }

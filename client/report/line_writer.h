@@ -6,7 +6,6 @@
 #include <optional>
 #include <stop_token>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -33,7 +32,7 @@ class LineWriter final : public JobObserver {
 
   absl::Status OnAccepted(const Acceptance& acceptance) override;
   absl::Status OnFrame(const FrameScores& scores, std::optional<double> time) override;
-  absl::Status OnWarning(int rendition, std::string_view text) override;
+  absl::Status OnWarning(int rendition, const Remark& warning) override;
   absl::Status OnRenditionEnd(int rendition, const RenditionResult& result) override;
   // Waits until the reader has every line, and closes the file. Fails if any is lost.
   absl::Status Finish(const Patience& patience);

@@ -24,7 +24,7 @@ TEST(LineWriterTest, EachKindOfLineHasItsKeysInOrder) {
   LineWriter writer(options, {}, {});
   ASSERT_OK(writer.OnAccepted(WithColumns({"b\""})));
   ASSERT_OK(writer.OnFrame({0, 7, {1.25000004}}, 0.5));
-  ASSERT_OK(writer.OnWarning(0, "two\nlines \xff"));
+  ASSERT_OK(writer.OnWarning(0, {warning::kLength, "two\nlines \xff"}));
   ASSERT_OK(writer.OnRenditionEnd(0, {.summary = {1, {{1, INFINITY, 3, NAN}}}, .complete = false}));
   ASSERT_OK(writer.Finish({}));
   const std::vector<std::string> lines = absl::StrSplit(folder.Read("lines"), '\n');
@@ -33,11 +33,11 @@ TEST(LineWriterTest, EachKindOfLineHasItsKeysInOrder) {
       testing::ElementsAre(
           R"({"type":"frame","rendition":0,"frame":7,"time":0.5,"metrics":{"b\"":1.25}})",
           R"({"type":"warning","rendition":0,"text":"two\nlines )"
-          "\ufffd\"}",
+          "\ufffd\",\"code\":\"length\"}",
           R"({"type":"window","rendition":0,"first":7,"last":7,"metrics":{"b\"":{"mean":1.25,)"
           R"("harmonic_mean":1.25,"median":1.25,"stddev":0.0,"min":1.25,"max":1.25,"p50":1.25}}})",
           R"({"type":"summary","rendition":0,"complete":false,"frames":1,"metrics":{"b\"":)"
-          R"({"mean":3.0,"harmonic_mean":null,"min":1.0,"max":null}}})",
+          R"({"mean":3.0,"harmonic_mean":null,"min":1.0,"max":null}},"remarks":[]})",
           ""));
 }
 
@@ -60,7 +60,7 @@ TEST(LineWriterTest, AReaderWhoNeverComesIsGivenUpAndTheJobGoesOn) {
   LineWriter writer(options, {.stall_time = std::chrono::seconds(0)}, {});
   ASSERT_OK(writer.OnAccepted(WithColumns({"a"})));
   const std::string text(LineWriter::kMostWaitingBytes / 4, 'x');
-  for (int i = 0; i < 6; ++i) EXPECT_OK(writer.OnWarning(0, text));
+  for (int i = 0; i < 6; ++i) EXPECT_OK(writer.OnWarning(0, {warning::kLength, text}));
   EXPECT_THAT(writer.Finish({}).message(), testing::HasSubstr("its reader has stalled"));
 }
 

@@ -1,5 +1,11 @@
 #include "client/report/options.h"
 
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "client/report/output_file.h"
+
 namespace vmafd {
 
 std::vector<std::string> ReportOptions::Files() const {
@@ -15,6 +21,20 @@ void KeepWhatReportsNeed(const ReportOptions& report, ResultOptions& keep) {
   keep.frames |= !report.logs.empty() || !report.html.empty() || report.summary_has_statistics;
   keep.pictures |= !report.html.empty() || !report.worst_folder.empty();
   if (keep.worst == 0 && (keep.pictures || !keep.worst_by.empty())) keep.worst = kDefaultWorst;
+}
+
+void NumberLogs(const std::vector<int>& places, ReportOptions& report) {
+  if (report.logs.empty()) return;
+  std::vector<std::string> logs;
+  for (auto place = places.begin() + 1; place != places.end(); ++place) {
+    std::filesystem::path log = report.logs[*place - 1];
+    if (std::ranges::count(places, *place) > 1 && !IsStream(log)) {
+      log.replace_extension(std::to_string(std::count(places.begin(), place, *place)) +
+                            log.extension().string());
+    }
+    logs.push_back(log);
+  }
+  report.logs = std::move(logs);
 }
 
 }  // namespace vmafd

@@ -34,6 +34,11 @@ struct ReportOptions {
   std::vector<ClipRange> ranges;
 };
 
+// For a job whose input `i` has come from input `places[i]` of the one that the logs were named
+// for. Where one input has become several, their logs get numbers: a.json becomes a.0.json and
+// a.1.json.
+void NumberLogs(const std::vector<int>& places, ReportOptions& report);
+
 // Makes a job keep the frames and pictures that the reports need.
 void KeepWhatReportsNeed(const ReportOptions& report, ResultOptions& keep);
 

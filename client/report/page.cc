@@ -28,9 +28,11 @@ constexpr std::string_view kTemplate =
 // The bitrate of the whole file, whichever frames were scored.
 std::optional<double> KilobitsPerSecond(const InputResult& input, const std::stop_token& stop) {
   if (input.options.kilobits_per_second) return input.options.kilobits_per_second;
-  if (input.tags.kind != VideoTags::kDecoded || input.file_bytes == 0 || !input.frame_rate)
+  if (input.description.kind != VideoDescription::kDecoded || input.file_bytes == 0 ||
+      !input.frame_rate)
     return std::nullopt;
-  const absl::StatusOr<StreamSize> size = MeasureVideo(input.options.path, stop);
+  const absl::StatusOr<StreamSize> size =
+      MeasureVideo(input.options.path, input.description.choice.chosen, stop);
   if (!size.ok() || size->packets == 0) return std::nullopt;
   return size->bytes * 8e-3 / size->seconds.value_or(size->packets / *input.frame_rate);
 }

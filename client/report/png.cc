@@ -9,6 +9,7 @@
 
 #include "absl/log/check.h"
 #include "client/job/pixels.h"
+#include "media/colour_tags.h"
 
 namespace vmafd {
 namespace {
@@ -27,11 +28,13 @@ std::string Chunk(const char* type, const std::string& data) {
 class RgbSampler {
  public:
   RgbSampler(const InputResult& input, const PictureBytes& frame)
-      : format_(input.format), frame_(*frame), full_(input.full_range) {
-    const std::string& matrix = input.tags.matrix;
-    if (matrix.starts_with("bt2020")) {
+      : format_(input.format), frame_(*frame), full_(input.colour.range == ColourRange::kFull) {
+    const int matrix = input.colour.matrix;
+    // The second is BT.2020 with constant luminance.
+    if (matrix == kMatrixBt2020 || matrix == kMatrixBt2020 + 1) {
       red_ = 0.2627, blue_ = 0.0593;
-    } else if (matrix.empty() ? input.stored_format.size.height <= 576 : matrix != "bt709") {
+    } else if (matrix == Colour::kUnspecified ? input.description.first.format.size.height <= 576
+                                              : matrix != kMatrixBt709) {
       red_ = 0.299, blue_ = 0.114;
     }
   }

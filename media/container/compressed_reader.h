@@ -13,11 +13,11 @@
 #include "base/packet.h"
 #include "media/container/origin.h"
 #include "media/container/packet_index.h"
-#include "media/video_tags.h"
+#include "media/description.h"
 
 namespace vmafd {
 
-// The const methods, but for first_error(), are thread-safe. The others are not.
+// The const methods, but for faults(), are thread-safe. The others are not.
 class CompressedReader {
  public:
   struct Picture {
@@ -26,23 +26,23 @@ class CompressedReader {
     std::optional<int64_t> time;
     // See PictureNote.
     bool damaged;
+    ChangedTraits changed;
   };
 
   // If $VMAFD_FFMPEG_DIR is set, that folder's ffmpeg decodes, and this reads its raw frames.
-  static absl::StatusOr<std::unique_ptr<CompressedReader>> Open(Origin origin);
+  static absl::StatusOr<std::unique_ptr<CompressedReader>> Open(Origin origin,
+                                                                const ReadOptions& options);
   virtual ~CompressedReader() = default;
 
-  virtual const Format& format() const = 0;
-  virtual const VideoTags& tags() const = 0;
+  virtual const VideoDescription& description() const = 0;
   virtual const Codec& codec() const = 0;
   // Why no other decoder can be given its packets, or empty.
   virtual std::string why_only_here() const = 0;
   // A frame's seconds from the first, by its packet's time or else by the frame rate.
   virtual std::optional<double> SecondsOf(int64_t frame, std::optional<int64_t> time) const = 0;
-  // The first error in the container that reading went on after, or empty.
-  virtual std::string first_error() const = 0;
+  virtual ContainerFaults faults() const = 0;
 
-  // Whether the input is a regular file, which the next two need.
+  // Whether the input lies in regular files, which the next two need.
   virtual bool can_reopen() const = 0;
   // Another reader, at the file's start.
   virtual std::unique_ptr<CompressedReader> Reopen(std::stop_token stop) const = 0;
@@ -58,12 +58,15 @@ class CompressedReader {
 
   // Gives nothing at the end.
   virtual absl::StatusOr<std::optional<Packet>> NextPacket() = 0;
+  // What the headers of the packets so far say of a frame of the file.
+  virtual ChangedTraits ChangeAt(int64_t frame) const = 0;
   // Once it has given nothing: DataLoss if the input is cut short there.
   virtual absl::Status end() const = 0;
 
-  // Gives nothing at a true end. Fails at a cut, and if the size or the pixel format changes.
+  // Gives nothing at a true end. Fails at a cut.
   virtual absl::StatusOr<std::optional<Picture>> NextPicture() = 0;
-  // Fills `out` with the first planes of that picture. Call it at most once for each.
+  // Fills `out` with the first planes of that picture, in its own format. Call it at most once for
+  // each.
   virtual absl::Status ReadPicture(std::span<uint8_t> out) = 0;
 };
 

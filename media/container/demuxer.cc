@@ -7,16 +7,20 @@
 #include <array>
 #include <cerrno>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/status.h"
+#include "base/text.h"
+#include "media/container/stream_choice.h"
 
 namespace vmafd {
 namespace {
 
 constexpr int kBufferBytes = 32768;
 
-absl::Status OutOfMemory() { return absl::ResourceExhaustedError("FFmpeg lacks memory"); }
+constexpr char kCorrupt[] = "a packet is corrupt or cut short";
 
 // A transport stream consists of units of 188 bytes, or of 192 or 204. One of them starts at
 // `packet_place`, or in the two longer kinds near there. A capture may start inside a unit.
@@ -49,7 +53,7 @@ absl::Status Demuxer::OpenContainer() {
           return static_cast<Demuxer*>(self)->ReadBytes(out, count);
         },
         nullptr, nullptr));
-    if (bytes_ == nullptr || bytes_->buffer == nullptr) return OutOfMemory();
+    if (bytes_ == nullptr || bytes_->buffer == nullptr) return FfmpegLacksMemory();
     if (origin_.file != nullptr) {
       bytes_->seekable = AVIO_SEEKABLE_NORMAL;
       bytes_->seek = [](void* self, int64_t offset, int whence) {
@@ -58,39 +62,48 @@ absl::Status Demuxer::OpenContainer() {
     }
   }
   AVFormatContext* container = Av().avformat_alloc_context();
-  if (container == nullptr) return OutOfMemory();
+  if (container == nullptr) return FfmpegLacksMemory();
   container->pb = bytes_.get();
   container->interrupt_callback = {
       [](void* self) -> int { return static_cast<Demuxer*>(self)->origin_.stop.stop_requested(); },
       this};
   if (!origin_.allow_network) container->protocol_whitelist = Av().av_strdup("file,pipe");
+  const AVInputFormat* format = nullptr;
+  AVDictionary* options = nullptr;
+  if (origin_.sequence) {
+    format = Av().av_find_input_format("image2");
+    Av().av_dict_set_int(&options, "start_number", origin_.sequence->first, 0);
+  }
+  // Of a playlist that lacks its end tag, FFmpeg would skip all but the last three segments.
+  if (origin_.file != nullptr) Av().av_dict_set_int(&options, "live_start_index", 0, 0);
   // It frees the context if it fails.
-  if (const int result =
-          Av().avformat_open_input(&container, origin_.url.c_str(), nullptr, nullptr);
-      result < 0)
-    return Failure(result);
+  const int result = Av().avformat_open_input(&container, origin_.url.c_str(), format, &options);
+  Av().av_dict_free(&options);
+  if (result < 0) return Failure(result);
   container_.reset(container);
-  ChooseStream();
+  // A choice among several needs their sizes, which the header may leave out.
+  if (origin_.stream || VideoStreamsOf(*container_).size() == 1) {
+    if (absl::StatusOr<StreamChoice> choice = ChooseStream(*container_, origin_.stream);
+        choice.ok())
+      Select(*std::move(choice));
+  }
   return absl::OkStatus();
 }
 
 absl::Status Demuxer::Study() {
   const FfmpegErrors::Scope scope(errors_);
   const int result = Av().avformat_find_stream_info(container_.get(), nullptr);
-  ChooseStream();
-  if (origin_.stop.stop_requested() || (result < 0 && stream_ == nullptr)) return Failure(result);
-  return stream_ != nullptr ? absl::OkStatus() : Invalid("FFmpeg finds no video in it");
+  if (origin_.stop.stop_requested() || (result < 0 && VideoStreamsOf(*container_).empty()))
+    return Failure(result);
+  VMAFD_ASSIGN_OR_RETURN(StreamChoice choice, ChooseStream(*container_, origin_.stream));
+  Select(std::move(choice));
+  return absl::OkStatus();
 }
 
-void Demuxer::ChooseStream() {
-  const std::span streams(container_->streams, container_->nb_streams);
-  const auto video = std::ranges::find_if(streams, [](const AVStream* stream) {
-    return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
-           (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
-  });
-  if (video == streams.end()) return;
-  stream_ = *video;
-  for (AVStream* other : streams)
+void Demuxer::Select(StreamChoice choice) {
+  choice_ = std::move(choice);
+  stream_ = VideoStreamsOf(*container_)[choice_.chosen];
+  for (AVStream* other : std::span(container_->streams, container_->nb_streams))
     other->discard = other == stream_ ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
 }
 
@@ -107,13 +120,17 @@ absl::StatusOr<FfmpegPointer<AVPacket>> Demuxer::Read() {
 absl::Status Demuxer::ReadMore() {
   const FfmpegErrors::Scope scope(errors_);
   FfmpegPointer<AVPacket> packet(Av().av_packet_alloc());
-  if (packet == nullptr) return OutOfMemory();
-  const int result = Av().av_read_frame(container_.get(), packet.get());
+  if (packet == nullptr) return FfmpegLacksMemory();
+  // Beyond a gap in the numbers, FFmpeg may or may not go on.
+  const bool sequence_is_over = origin_.sequence && packets_read_ == origin_.sequence->count;
+  const int result =
+      sequence_is_over ? AVERROR_EOF : Av().av_read_frame(container_.get(), packet.get());
   // A parser would pass off what it has of a packet as a whole one.
   if (origin_.stop.stop_requested()) return Failure(result);
   if (result == AVERROR(EAGAIN)) return absl::OkStatus();
   if (result < 0) {
     if (result != AVERROR_EOF) errors_.Add(FfmpegErrorText(result));
+    if (packets_in_doubt_ > 0) errors_.Add(kCorrupt);
     end_ = JudgeEnd(result);
     if (!end_.ok() && !absl::IsDataLoss(end_)) return end_;
     met_last_packet_ = true;
@@ -126,15 +143,37 @@ absl::Status Demuxer::ReadMore() {
   }
   if (packet->stream_index != stream_->index || packet->size == 0) return absl::OkStatus();
   packet_place_ = std::max(packet_place_, packet->pos);
-  packet_is_corrupt_ = (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
-  if (packet_is_corrupt_) errors_.Add("a packet is corrupt or cut short");
+  ++packets_read_;
+  JudgeCorruption(*packet);
   held_.Add(std::move(packet), stream_->codecpar->video_delay > 0);
   // A live stream's packet must not wait for the next without need.
   if (origin_.pipe != nullptr && !met_last_byte_ && !held_.is_reordered()) held_.ReleaseHeld();
   return absl::OkStatus();
 }
 
+void Demuxer::JudgeCorruption(const AVPacket& packet) {
+  // At a joint, a key frame follows with no time left out. The parser puts the flag up to two
+  // packets before it. If the frame before has lost its end, the decoder tells.
+  const int64_t previous = std::exchange(decoding_time_, packet.dts);
+  if (packets_in_doubt_ > 0) {
+    const bool leaves_time_out =
+        previous == AV_NOPTS_VALUE || packet.dts == AV_NOPTS_VALUE ||
+        static_cast<double>(packet.dts) - static_cast<double>(previous) > 1.5 * packet.duration;
+    const bool is_key = (packet.flags & AV_PKT_FLAG_KEY) != 0;
+    if (leaves_time_out || (!is_key && packets_in_doubt_ == 1)) errors_.Add(kCorrupt);
+    packets_in_doubt_ = is_key ? 0 : packets_in_doubt_ - 1;
+  }
+  packet_is_corrupt_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+  if (!packet_is_corrupt_) return;
+  const bool may_be_a_joint =
+      is_transport_stream() || std::string_view(container_->iformat->name) == "hls";
+  if (!may_be_a_joint || packets_in_doubt_ > 0) errors_.Add(kCorrupt);
+  packets_in_doubt_ = 2;
+}
+
 absl::Status Demuxer::JudgeEnd(int result) const {
+  if (origin_.sequence && result == AVERROR_EOF && !origin_.sequence->missing.empty())
+    return absl::DataLossError(Quoted(origin_.sequence->missing) + " is missing");
   if (origin_.pipe != nullptr) VMAFD_RETURN_IF_ERROR(origin_.pipe->failure());
   // Below 0 if it is unknown.
   int64_t bytes = place_;
@@ -171,6 +210,7 @@ bool Demuxer::SeekBefore(int64_t time) {
   if (Av().av_seek_frame(container_.get(), stream_->index, time, AVSEEK_FLAG_BACKWARD) < 0)
     return false;
   held_ = {};
+  packets_in_doubt_ = 0;
   met_last_packet_ = false;
   return true;
 }
@@ -178,6 +218,8 @@ bool Demuxer::SeekBefore(int64_t time) {
 absl::Status Demuxer::Failure(int error) const {
   if (origin_.stop.stop_requested()) return absl::CancelledError("its reading was stopped");
   const std::string logged = errors_.first();
+  if (const std::vector<std::string> missing = errors_.missing_parts(); !missing.empty())
+    return absl::DataLossError(absl::StrCat("its part ", missing[0], " cannot be opened"));
   if (errors_.tell_of_a_cut()) return absl::DataLossError("FFmpeg finds it cut short: " + logged);
   return Invalid("FFmpeg failed: ", logged.empty() ? FfmpegErrorText(error) : logged);
 }

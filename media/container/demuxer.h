@@ -1,4 +1,4 @@
-// The packets of a container's first video stream.
+// The packets of one video stream of a container.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include "media/container/held_packets.h"
 #include "media/container/origin.h"
 #include "media/decode/ffmpeg.h"
+#include "media/description.h"
 
 namespace vmafd {
 
@@ -19,12 +20,13 @@ class Demuxer {
   // That spares an MP4 file's reading.
   static absl::StatusOr<std::unique_ptr<Demuxer>> Open(Origin origin, bool labels_only = false);
 
-  // Reads and decodes ahead, to learn what the header leaves out.
+  // Reads and decodes ahead, to learn what the header leaves out, and to choose among streams.
   absl::Status Study();
   // Whether the header is an MP4's or a QuickTime file's that lists the frames, and their rate.
   bool lists_frames() const;
   // Null if there is none, or none yet.
   AVStream* stream() const { return stream_; }
+  const StreamChoice& choice() const { return choice_; }
   AVFormatContext& container() const { return *container_; }
 
   // Null at the end. A container that is cut short, or cannot be read further, ends with the last
@@ -38,12 +40,15 @@ class Demuxer {
   bool SeekBefore(int64_t time);
 
   FfmpegErrors& errors() { return errors_; }
+  ContainerFaults faults() const { return {errors_.first(), errors_.missing_parts()}; }
 
  private:
   explicit Demuxer(Origin origin) : origin_(std::move(origin)), place_(origin_.start) {}
 
   absl::Status OpenContainer();
-  void ChooseStream();
+  void Select(StreamChoice choice);
+  // Tells packets that were lost from the joint of two transport streams, which FFmpeg flags alike.
+  void JudgeCorruption(const AVPacket& packet);
   // Reads one packet into `held_`, or meets the end.
   absl::Status ReadMore();
   // `result` is FFmpeg's, of the read that met the end.
@@ -64,14 +69,19 @@ class Demuxer {
   FfmpegPointer<AVIOContext> bytes_;
   FfmpegPointer<AVFormatContext> container_;
   AVStream* stream_ = nullptr;
+  StreamChoice choice_;
   HeldPackets held_;
+  int64_t packets_read_ = 0;
   // Whether the last byte has been read, and whether the last packet has.
   bool met_last_byte_ = false;
   bool met_last_packet_ = false;
   absl::Status end_;
   // Of the latest packet.
   int64_t packet_place_ = 0;
+  int64_t decoding_time_ = AV_NOPTS_VALUE;
   bool packet_is_corrupt_ = false;
+  // Above 0 after a corrupt packet: how many of the next packets may yet explain it.
+  int packets_in_doubt_ = 0;
 };
 
 }  // namespace vmafd

@@ -11,10 +11,12 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <initializer_list>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "media/decode/ffmpeg.h"
@@ -56,29 +58,54 @@ absl::StatusOr<PipeEnds> MakePipe() {
 
 // Matroska keeps the frames' times, colour and field order, though most raw formats are unofficial
 // in it. No frame is dropped, repeated or scaled.
-std::vector<std::string> Arguments(const Origin& input, bool piped) {
-  std::vector<std::string> arguments = {"ffmpeg", "-nostdin", "-loglevel", "error"};
+std::vector<std::string> Arguments(const Origin& input, const ReadOptions& options,
+                                   bool converts_changes) {
+  // How damage is hidden depends on the count of threads, which so must not follow the cores.
+  std::vector<std::string> arguments = {"ffmpeg", "-nostdin", "-loglevel",
+                                        "error",  "-threads", "8"};
+  const auto add = [&](std::initializer_list<std::string> more) {
+    arguments.insert(arguments.end(), more);
+  };
   // A playlist may name other inputs.
-  if (!input.allow_network) arguments.insert(arguments.end(), {"-protocol_whitelist", "file,pipe"});
-  arguments.insert(
-      arguments.end(),
-      {"-i", piped ? "pipe:0" : input.url, "-map", "0:V:0", "-vf",
-       "format=" + ScorablePixelFormatNames(), "-fps_mode", "passthrough", "-noautoscale", "-c:v",
-       "rawvideo", "-strict", "unofficial", "-write_crc32", "0", "-f", "matroska", "pipe:1"});
+  if (!input.allow_network) add({"-protocol_whitelist", "file,pipe"});
+  if (input.sequence) add({"-f", "image2", "-start_number", absl::StrCat(input.sequence->first)});
+  if (options.orientation) add({"-display_rotation", "0", "-noautorotate"});
+  if (options.leave_grain_out) add({"-export_side_data", "film_grain"});
+  if (!converts_changes) add({"-reinit_filter", "0"});
+  add({"-i", input.pipe != nullptr ? "pipe:0" : input.url, "-map",
+       absl::StrCat("0:V:", options.stream.value_or(0))});
+  if (input.sequence) add({"-frames:v", absl::StrCat(input.sequence->count)});
+  add({"-vf", "format=" + PlanarPixelFormatNames(), "-sws_flags", "bicubic+bitexact+accurate_rnd",
+       "-fps_mode", "passthrough", "-noautoscale", "-c:v", "rawvideo", "-strict", "unofficial",
+       "-write_crc32", "0", "-f", "matroska", "pipe:1"});
   return arguments;
+}
+
+// This process's variables, without those that colour FFmpeg's log or have it write a report.
+std::vector<char*> Environment() {
+  std::vector<char*> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view text = *variable;
+    if (!text.starts_with("AV_LOG_FORCE_") && !text.starts_with("FFREPORT="))
+      variables.push_back(*variable);
+  }
+  variables.push_back(nullptr);
+  return variables;
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ExternalFfmpeg>> ExternalFfmpeg::Start(const std::string& folder,
-                                                                      const Origin& input) {
+                                                                      const Origin& input,
+                                                                      const ReadOptions& options,
+                                                                      bool converts_changes) {
   auto ffmpeg = std::make_unique<ExternalFfmpeg>();
   const bool piped = input.pipe != nullptr;
   VMAFD_ASSIGN_OR_RETURN(PipeEnds in, MakePipe());
   VMAFD_ASSIGN_OR_RETURN(PipeEnds out, MakePipe());
   ffmpeg->log_ = UniqueFd(memfd_create("ffmpeg's log", MFD_CLOEXEC));
   if (!ffmpeg->log_.valid()) return absl::ErrnoToStatus(errno, "making a file for FFmpeg's log");
-  std::vector<std::string> arguments = Arguments(input, piped);
+  std::vector<std::string> arguments = Arguments(input, options, converts_changes);
   std::vector<char*> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(), [](std::string& word) { return word.data(); });
 
@@ -93,7 +120,7 @@ absl::StatusOr<std::unique_ptr<ExternalFfmpeg>> ExternalFfmpeg::Start(const std:
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   const int error = posix_spawn(&ffmpeg->process_, (folder + "/ffmpeg").c_str(), &actions,
-                                &attributes, argv.data(), environ);
+                                &attributes, argv.data(), Environment().data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
@@ -123,9 +150,13 @@ absl::Status ExternalFfmpeg::Finish() {
 
 std::string ExternalFfmpeg::first_error() const {
   std::array<char, 512> start{};
-  const std::string_view log(
-      start.data(), std::max<ssize_t>(pread(log_.get(), start.data(), start.size(), 0), 0));
-  return log.empty() ? "" : Quoted(log.substr(0, log.find('\n')));
+  std::string_view log(start.data(),
+                       std::max<ssize_t>(pread(log_.get(), start.data(), start.size(), 0), 0));
+  log = log.substr(0, log.find('\n'));
+  // A line may start with its sources, as "[h264 @ 0x55d0] ", whose addresses differ in each run.
+  while (log.starts_with('[') && absl::StrContains(log, "] "))
+    log.remove_prefix(log.find("] ") + 2);
+  return log.empty() ? "" : Quoted(log);
 }
 
 }  // namespace vmafd

@@ -10,15 +10,25 @@
 #include "absl/status/statusor.h"
 #include "base/unique_fd.h"
 #include "media/container/origin.h"
+#include "media/description.h"
 
 namespace vmafd {
 
 // Destruction kills the process. Not thread-safe.
 class ExternalFfmpeg {
  public:
-  // Runs the ffmpeg in `folder`. FFmpeg's libraries must have been loaded.
+  // Runs the ffmpeg in `folder`. FFmpeg's libraries must have been loaded. If the options have an
+  // orientation, it turns nothing. With `converts_changes`, it brings later frames to the pixel
+  // format and the colour of the first.
   static absl::StatusOr<std::unique_ptr<ExternalFfmpeg>> Start(const std::string& folder,
-                                                               const Origin& input);
+                                                               const Origin& input,
+                                                               const ReadOptions& options,
+                                                               bool converts_changes);
+  // Its container holds frames of one format.
+  static absl::Status FormatChanges() {
+    return absl::DataLossError(
+        "its format changes, which is scored only without $VMAFD_FFMPEG_DIR");
+  }
   ~ExternalFfmpeg();
 
   const Origin& output() const { return output_; }

@@ -1,12 +1,11 @@
 #include "media/container/frame_shaper.h"
 
+#include <array>
 #include <cmath>
 #include <cstddef>
-#include <cstring>
-#include <string>
+#include <string_view>
 #include <utility>
 
-#include "absl/strings/str_replace.h"
 #include "base/status.h"
 
 namespace vmafd {
@@ -20,87 +19,123 @@ const int32_t* SideData(const AVCodecParameters& stream, AVPacketSideDataType ty
                                                   : nullptr;
 }
 
-// Only right angles are turned.
-void Orient(const int32_t* matrix, FrameShape& shape) {
-  const double angle = std::round(Av().av_display_rotation_get(matrix));
-  if (std::fmod(angle, 90) != 0) return;
-  shape.transposes = std::fmod(angle, 180) != 0;
-  shape.flips_across = matrix[shape.transposes ? 3 : 0] < 0;
-  shape.flips_down = matrix[shape.transposes ? 1 : 4] < 0;
+std::optional<Crop> CropOf(const AVCodecParameters& stream, Size size) {
+  const int32_t* sides = SideData(stream, AV_PKT_DATA_FRAME_CROPPING, 4 * sizeof(int32_t));
+  if (sides == nullptr) return std::nullopt;
+  const auto [top, bottom, left, right] = std::array{sides[0], sides[1], sides[2], sides[3]};
+  if ((top | bottom | left | right) <= 0 || top >= size.height - bottom ||
+      left >= size.width - right)
+    return std::nullopt;
+  return Crop{{size.width - left - right, size.height - top - bottom}, left, top};
 }
 
-void CopyPlane(const AVFrame& frame, int plane, const FrameShape& shape, uint8_t* out) {
-  const auto [width, height] = shape.format.plane_size(plane);
-  const ptrdiff_t bytes = shape.format.sample_bytes();
-  ptrdiff_t across = bytes;
-  ptrdiff_t down = frame.linesize[plane];
-  if (shape.transposes) std::swap(across, down);
-  const uint8_t* row = frame.data[plane];
-  if (shape.flips_across) row += (width - 1) * std::exchange(across, -across);
-  if (shape.flips_down) row += (height - 1) * std::exchange(down, -down);
-  for (int y = 0; y < height; ++y, row += down, out += width * bytes) {
-    if (across == bytes) {
-      std::memcpy(out, row, width * bytes);
-    } else {
-      for (int x = 0; x < width; ++x) std::memcpy(out + x * bytes, row + x * across, bytes);
-    }
-  }
+// H.273 reserves 0 and 3, but for the matrix 0, which no YUV picture can have.
+int KnownCode(int code) {
+  return code <= 0 || code == 3 || code > 255 ? Colour::kUnspecified : code;
 }
 
 }  // namespace
 
-FrameShape FrameShape::For(const AVCodecParameters& stream, const AVFrame& first) {
-  FrameShape shape = {{first.width, first.height}, static_cast<AVPixelFormat>(first.format)};
-  Size size = shape.decoded_size;
-  if (const int32_t* crop = SideData(stream, AV_PKT_DATA_FRAME_CROPPING, sizeof(shape.crop));
-      crop != nullptr && (crop[0] | crop[1] | crop[2] | crop[3]) >= 0 &&
-      crop[0] < size.height - crop[1] && crop[2] < size.width - crop[3]) {
-    shape.crop = {crop[0], crop[1], crop[2], crop[3]};
-    size = {size.width - crop[2] - crop[3], size.height - crop[0] - crop[1]};
-  }
-  if (const int32_t* matrix = SideData(stream, AV_PKT_DATA_DISPLAYMATRIX, 9 * sizeof(int32_t)))
-    Orient(matrix, shape);
-  shape.pixel_format = ScorablePixelFormat(first.format);
-  if (shape.transposes) {
-    std::swap(size.width, size.height);
-    // On its side, 4:2:2 is no format.
-    const std::string name = Av().av_get_pix_fmt_name(shape.pixel_format);
-    shape.pixel_format = Av().av_get_pix_fmt(absl::StrReplaceAll(name, {{"422", "444"}}).c_str());
-  }
-  shape.format = FormatOf(shape.pixel_format, size);
+FrameShape FrameShape::For(const AVCodecParameters& stream, const AVFrame& frame,
+                           Orientation orientation) {
+  FrameShape shape = {{frame.width, frame.height}, static_cast<AVPixelFormat>(frame.format)};
+  shape.crop = CropOf(stream, shape.decoded_size);
+  shape.orientation = orientation;
+  const Size size = orientation.SizeAfter(shape.crop ? shape.crop->size : shape.decoded_size);
+  shape.format = PlanarFormatFor(frame.format, size);
+  // On its side, 4:2:2 is no format.
+  if (orientation.transposes && shape.format.chroma == Chroma::k422)
+    shape.format.chroma = Chroma::k444;
+  shape.pixel_format = shape.format == FormatOf(frame.format, size)
+                           ? shape.decoded_pixel_format
+                           : PixelFormatOf(shape.format, IsRgb(frame.format));
   return shape;
 }
 
-absl::Status FrameShaper::Write(AVFrame& frame, std::span<uint8_t> out) {
-  frame.crop_top = shape_.crop[0];
-  frame.crop_bottom = shape_.crop[1];
-  frame.crop_left = shape_.crop[2];
-  frame.crop_right = shape_.crop[3];
+PictureTraits FrameShape::TraitsOf(const AVFrame& frame) const {
+  PictureTraits traits = {format,
+                          format.chroma == Chroma::kMono ? ColourModel::kGrey : ColourModel::kYuv};
+  if (IsRgb(frame.format)) traits.model = ColourModel::kRgb;
+  Colour& colour = traits.colour;
+  if (traits.model == ColourModel::kYuv) colour.matrix = KnownCode(frame.colorspace);
+  colour.transfer = KnownCode(frame.color_trc);
+  colour.primaries = KnownCode(frame.color_primaries);
+  if (frame.color_range == AVCOL_RANGE_MPEG) colour.range = ColourRange::kLimited;
+  if (frame.color_range == AVCOL_RANGE_JPEG || traits.model == ColourModel::kRgb ||
+      std::string_view(Av().av_get_pix_fmt_name(decoded_pixel_format)).starts_with("yuvj"))
+    colour.range = ColourRange::kFull;
+  return traits;
+}
+
+RotationTag RotationTagOf(const AVCodecParameters& stream, const AVFrame& frame) {
+  constexpr size_t kMatrixBytes = 9 * sizeof(int32_t);
+  const int32_t* matrix = SideData(stream, AV_PKT_DATA_DISPLAYMATRIX, kMatrixBytes);
+  // A photograph's EXIF data, or a message in the bitstream.
+  const AVFrameSideData* own = Av().av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX);
+  if (matrix == nullptr && own != nullptr && own->size >= kMatrixBytes)
+    matrix = reinterpret_cast<const int32_t*>(own->data);
+  const double angle = matrix != nullptr ? Av().av_display_rotation_get(matrix) : NAN;
+  if (!std::isfinite(angle)) return {};
+  RotationTag tag = {static_cast<int>(std::lround(angle) + 360) % 360};
+  if (tag.degrees % 90 != 0) return tag;
+  const bool transposes = tag.degrees % 180 != 0;
+  tag.orientation = {transposes, matrix[transposes ? 3 : 0] < 0, matrix[transposes ? 1 : 4] < 0};
+  return tag;
+}
+
+absl::StatusOr<FfmpegPointer<AVFrame>> Woven(const AVFrame& top, const AVFrame& bottom) {
+  FfmpegPointer<AVFrame> frame(Av().av_frame_alloc());
+  if (frame == nullptr) return FfmpegLacksMemory();
+  frame->width = top.width;
+  frame->height = 2 * top.height;
+  frame->format = top.format;
+  if (Av().av_frame_get_buffer(frame.get(), 0) < 0 ||
+      Av().av_frame_copy_props(frame.get(), &top) < 0)
+    return FfmpegLacksMemory();
+  for (const AVFrame* field : {&top, &bottom}) {
+    std::array<uint8_t*, 4> rows{};
+    std::array<int, 4> strides{};
+    for (size_t plane = 0; plane < rows.size() && frame->data[plane] != nullptr; ++plane) {
+      rows[plane] = frame->data[plane] + (field == &bottom ? frame->linesize[plane] : 0);
+      strides[plane] = 2 * frame->linesize[plane];
+    }
+    Av().av_image_copy(rows.data(), strides.data(), field->data, field->linesize,
+                       static_cast<AVPixelFormat>(top.format), top.width, top.height);
+  }
+  return frame;
+}
+
+absl::Status FrameShaper::Write(AVFrame& frame, const FrameShape& shape, std::span<uint8_t> out) {
+  const auto [size, left, top] = shape.crop.value_or(Crop{shape.decoded_size});
+  frame.crop_top = top;
+  frame.crop_bottom = frame.height - size.height - top;
+  frame.crop_left = left;
+  frame.crop_right = frame.width - size.width - left;
   int result = Av().av_frame_apply_cropping(&frame, AV_FRAME_CROP_UNALIGNED);
   FfmpegPointer<AVFrame> converted;
-  if (result >= 0 && shape_.pixel_format != frame.format) {
-    if (scaler_ == nullptr) scaler_.reset(Av().sws_alloc_context());
+  if (result >= 0 && shape.pixel_format != frame.format) {
+    if (scaler_ == nullptr) scaler_ = NewExactScaler();
     converted.reset(Av().av_frame_alloc());
-    if (scaler_ == nullptr || converted == nullptr)
-      return absl::ResourceExhaustedError("FFmpeg lacks memory");
+    if (scaler_ == nullptr || converted == nullptr) return FfmpegLacksMemory();
     converted->width = frame.width;
     converted->height = frame.height;
-    converted->format = shape_.pixel_format;
-    converted->color_primaries = frame.color_primaries;
-    converted->color_trc = frame.color_trc;
-    if (!IsRgb(frame.format)) {
-      converted->colorspace = frame.colorspace;
-      converted->color_range = frame.color_range;
-      converted->chroma_location = frame.chroma_location;
-    }
+    converted->format = shape.pixel_format;
+    // Only the layout changes here, so no tag may make the scaler convert, or refuse.
+    frame.color_primaries = AVCOL_PRI_UNSPECIFIED;
+    frame.color_trc = AVCOL_TRC_UNSPECIFIED;
+    frame.colorspace = AVCOL_SPC_UNSPECIFIED;
+    converted->color_range = frame.color_range;
+    converted->chroma_location = frame.chroma_location;
     result = Av().sws_scale_frame(scaler_.get(), converted.get(), &frame);
   }
   if (result < 0) return Invalid("FFmpeg cannot convert it: ", FfmpegErrorText(result));
-  const Format& format = shape_.format;
+  const AVFrame& planar = converted != nullptr ? *converted : frame;
+  const Format& format = shape.format;
   for (int plane = 0; plane < format.plane_count() && format.plane_offset(plane + 1) <= out.size();
-       ++plane)
-    CopyPlane(converted != nullptr ? *converted : frame, plane, shape_,
-              &out[format.plane_offset(plane)]);
+       ++plane) {
+    CopyTurned(planar.data[plane], planar.linesize[plane], format.sample_bytes(), shape.orientation,
+               format.plane_size(plane), &out[format.plane_offset(plane)]);
+  }
   return absl::OkStatus();
 }
 

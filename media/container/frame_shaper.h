@@ -1,48 +1,59 @@
-// Makes a decoded frame into what is scored: cropped and turned as its container says, in a pixel
-// format that can be scored.
+// Makes a decoded frame into a planar picture, cropped and turned as its container says.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
-#include "absl/status/status.h"
-#include "base/format.h"
+#include "absl/status/statusor.h"
 #include "media/decode/ffmpeg.h"
+#include "media/description.h"
 
 namespace vmafd {
 
+// How frames of one size and pixel format are shaped.
 struct FrameShape {
-  static FrameShape For(const AVCodecParameters& stream, const AVFrame& first);
+  // The frame need have no samples.
+  static FrameShape For(const AVCodecParameters& stream, const AVFrame& frame,
+                        Orientation orientation);
 
-  // Whether the frames are scored as they are decoded.
-  bool is_plain() const {
-    return pixel_format == decoded_pixel_format && format.size == decoded_size && !transposes &&
-           !flips_across && !flips_down;
+  bool Fits(const AVFrame& frame) const {
+    return decoded_size == Size{frame.width, frame.height} && decoded_pixel_format == frame.format;
   }
+  // Whether the frames can be scored as they are decoded.
+  bool is_plain() const {
+    return pixel_format == decoded_pixel_format && !IsRgb(pixel_format) && !crop &&
+           orientation.is_upright();
+  }
+  // Of a frame that fits.
+  PictureTraits TraitsOf(const AVFrame& frame) const;
 
   Size decoded_size;
   AVPixelFormat decoded_pixel_format = AV_PIX_FMT_NONE;
-  // Top, bottom, left and right.
-  std::array<int, 4> crop{};
+  std::optional<Crop> crop;
   AVPixelFormat pixel_format = AV_PIX_FMT_NONE;
-  // The flips follow the transposition.
-  bool transposes = false;
-  bool flips_across = false;
-  bool flips_down = false;
+  Orientation orientation;
   Format format;
 };
+
+// What the container or else the frame says of turning it.
+struct RotationTag {
+  int degrees = 0;
+  // Upright unless the angle is a right one.
+  Orientation orientation;
+};
+RotationTag RotationTagOf(const AVCodecParameters& stream, const AVFrame& frame);
+
+// A frame whose even and odd rows are the two fields'. Both have one size and pixel format.
+absl::StatusOr<FfmpegPointer<AVFrame>> Woven(const AVFrame& top, const AVFrame& bottom);
 
 // Not thread-safe.
 class FrameShaper {
  public:
-  explicit FrameShaper(const FrameShape& shape) : shape_(shape) {}
-
-  // `out` takes the first planes of the result. The frame has the shape's decoded size and format.
-  absl::Status Write(AVFrame& frame, std::span<uint8_t> out);
+  // `out` takes the first planes of the result. The frame fits the shape.
+  absl::Status Write(AVFrame& frame, const FrameShape& shape, std::span<uint8_t> out);
 
  private:
-  const FrameShape shape_;
   FfmpegPointer<SwsContext> scaler_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdarg>
 #include <cstdio>
@@ -27,7 +28,25 @@ bool IsTrouble(int level, std::string_view format) {
          format.starts_with("Skipping invalid undecodable");
 }
 
+// The demuxers of HLS and DASH skip a part that they cannot open, and tell of it only in the log.
+void WatchForMissingParts(std::string_view format, va_list arguments, FfmpegErrors& errors) {
+  const bool is_bad_playlist = format.starts_with("parse_playlist error %s [%s]");
+  if (is_bad_playlist || format.starts_with("HLS request for url '%s'") ||
+      format.starts_with("DASH request for url '%s'")) {
+    va_list copy;
+    va_copy(copy, arguments);
+    const char* url = va_arg(copy, const char*);
+    errors.NoteRequest(is_bad_playlist ? va_arg(copy, const char*) : url);
+    va_end(copy);
+  }
+  if (is_bad_playlist || format.starts_with("Failed to open segment") ||
+      format.starts_with("Failed to open fragment") ||
+      format.starts_with("Failed to open an initialization section"))
+    errors.NoteFailedRequest();
+}
+
 void OnLog(void* source, int level, const char* format, va_list arguments) {
+  if (errors_of_thread != nullptr) WatchForMissingParts(format, arguments, *errors_of_thread);
   if (!IsTrouble(level & 0xff, format)) return;
   FfmpegErrors* errors = errors_of_thread;
   if (source != nullptr && *static_cast<const AVClass**>(source) == Av().avcodec_get_class()) {
@@ -59,11 +78,13 @@ absl::Status Load() {
   return absl::OkStatus();
 }
 
+std::string DepthSuffix(int depth) { return depth == 8 ? "" : absl::StrCat(depth, "le"); }
+
 const std::map<std::string, Format>& ScorableFormats() {
   static const auto& formats = *[] {
     auto* made = new std::map<std::string, Format>;
     for (const int depth : {8, 10, 12, 16}) {
-      const std::string suffix = depth == 8 ? "" : absl::StrCat(depth, "le");
+      const std::string suffix = DepthSuffix(depth);
       (*made)["gray" + suffix] = {{}, depth, Chroma::kMono};
       for (const auto& [name, chroma] :
            {std::pair{"420p", Chroma::k420}, {"422p", Chroma::k422}, {"444p", Chroma::k444}}) {
@@ -98,6 +119,25 @@ void FfmpegErrors::Add(const std::string& text) {
     tell_of_a_cut_ |= text.starts_with(start);
 }
 
+void FfmpegErrors::NoteRequest(std::string_view url) {
+  url = url.substr(0, url.starts_with("file:") ? url.size() : url.find('?'));
+  const MutexLock lock(mutex_);
+  requested_part_ = Quoted(url.substr(url.rfind('/') + 1));
+}
+
+void FfmpegErrors::NoteFailedRequest() {
+  constexpr size_t kMostNamed = 10;
+  const MutexLock lock(mutex_);
+  if (missing_parts_.size() < kMostNamed &&
+      std::ranges::count(missing_parts_, requested_part_) == 0)
+    missing_parts_.push_back(requested_part_);
+}
+
+std::vector<std::string> FfmpegErrors::missing_parts() const {
+  const MutexLock lock(mutex_);
+  return missing_parts_;
+}
+
 bool FfmpegErrors::tell_of_a_cut() const {
   const MutexLock lock(mutex_);
   return tell_of_a_cut_;
@@ -120,6 +160,12 @@ std::string FfmpegErrorText(int error) {
   return text.data();
 }
 
+FfmpegPointer<SwsContext> NewExactScaler() {
+  FfmpegPointer<SwsContext> scaler(Av().sws_alloc_context());
+  if (scaler != nullptr) scaler->flags |= SWS_BITEXACT | SWS_ACCURATE_RND;
+  return scaler;
+}
+
 Format FormatOf(int pixel_format, Size size) {
   const char* name = Av().av_get_pix_fmt_name(static_cast<AVPixelFormat>(pixel_format));
   const auto found = ScorableFormats().find(name != nullptr ? name : "");
@@ -127,27 +173,36 @@ Format FormatOf(int pixel_format, Size size) {
   return {size, found->second.depth, found->second.chroma};
 }
 
+AVPixelFormat PixelFormatOf(const Format& format, bool rgb) {
+  constexpr std::array kNames = {"yuv420p", "yuv422p", "yuv444p", "gray"};
+  const std::string name = rgb ? "gbrp" : kNames[static_cast<int>(format.chroma)];
+  return Av().av_get_pix_fmt((name + DepthSuffix(format.depth)).c_str());
+}
+
 bool IsRgb(int pixel_format) {
   const AVPixFmtDescriptor& format =
       *Av().av_pix_fmt_desc_get(static_cast<AVPixelFormat>(pixel_format));
-  return (format.flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0;
+  return (format.flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_XYZ)) != 0;
 }
 
-AVPixelFormat ScorablePixelFormat(int pixel_format) {
-  if (FormatOf(pixel_format, {}).depth != 0) return static_cast<AVPixelFormat>(pixel_format);
+Format PlanarFormatFor(int pixel_format, Size size) {
+  if (const Format as_it_is = FormatOf(pixel_format, size); as_it_is.depth != 0) return as_it_is;
   std::vector<AVPixelFormat> list;
   for (const auto& [name, format] : ScorableFormats())
     list.push_back(Av().av_get_pix_fmt(name.c_str()));
   list.push_back(AV_PIX_FMT_NONE);
-  return Av().avcodec_find_best_pix_fmt_of_list(
-      list.data(), static_cast<AVPixelFormat>(pixel_format), /*has_alpha=*/0, nullptr);
+  Format format = FormatOf(
+      Av().avcodec_find_best_pix_fmt_of_list(list.data(), static_cast<AVPixelFormat>(pixel_format),
+                                             /*has_alpha=*/0, nullptr),
+      size);
+  if (IsRgb(pixel_format)) format.chroma = Chroma::k444;
+  return format;
 }
 
-std::string ScorablePixelFormatNames() {
+std::string PlanarPixelFormatNames() {
   std::string names;
-  for (const auto& [name, format] : ScorableFormats())
-    absl::StrAppend(&names, names.empty() ? "" : "|", name);
-  return names;
+  for (const auto& [name, format] : ScorableFormats()) absl::StrAppend(&names, name, "|");
+  return names + "gbrp|gbrp10le|gbrp12le|gbrp16le";
 }
 
 }  // namespace vmafd

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "base/format.h"
@@ -12,14 +14,19 @@ extern "C" {
 #include "libavcodec/avcodec.h"
 #include "libavformat/avformat.h"
 #include "libavutil/display.h"
+#include "libavutil/imgutils.h"
 #include "libavutil/pixdesc.h"
 #include "libswscale/swscale.h"
 }
 
 // clang-format off
 #define VMAFD_FOR_EACH_FFMPEG_FUNCTION(APPLY) \
-  APPLY(av_codec_is_decoder) APPLY(av_codec_iterate) APPLY(av_color_space_name) \
-  APPLY(av_color_transfer_name) APPLY(av_display_rotation_get) APPLY(av_pix_fmt_desc_get) \
+  APPLY(av_codec_is_decoder) APPLY(av_codec_iterate) APPLY(av_dict_free) APPLY(av_dict_get) \
+  APPLY(av_dict_set_int) APPLY(av_display_rotation_get) APPLY(av_pix_fmt_desc_get) \
+  APPLY(av_find_input_format) APPLY(av_frame_copy_props) APPLY(av_frame_get_buffer) \
+  APPLY(av_frame_get_side_data) APPLY(av_guess_sample_aspect_ratio) APPLY(av_image_copy) \
+  APPLY(av_image_copy_plane) APPLY(av_image_copy_to_buffer) APPLY(av_probe_input_format3) \
+  APPLY(avcodec_flush_buffers) \
   APPLY(av_frame_alloc) APPLY(av_frame_apply_cropping) APPLY(av_frame_clone) APPLY(av_frame_free) \
   APPLY(avcodec_parameters_alloc) APPLY(avcodec_parameters_copy) \
   APPLY(avcodec_parameters_free) APPLY(av_free) APPLY(av_get_pix_fmt) APPLY(av_get_pix_fmt_name) \
@@ -85,8 +92,14 @@ class FfmpegErrors {
   };
 
   void Add(const std::string& text);
+  // A manifest's demuxer asks for a part by its URL, and may then fail to open it.
+  void NoteRequest(std::string_view url);
+  void NoteFailedRequest();
+
   // Quoted. Empty if there has been none.
   std::string first() const;
+  // The names of the first few parts that could not be opened, quoted.
+  std::vector<std::string> missing_parts() const;
   // Whether any has said that the input ends too soon.
   bool tell_of_a_cut() const;
   void Clear();
@@ -94,18 +107,30 @@ class FfmpegErrors {
  private:
   mutable Mutex mutex_;
   std::string first_ ABSL_GUARDED_BY(mutex_);
+  std::string requested_part_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::string> missing_parts_ ABSL_GUARDED_BY(mutex_);
   bool tell_of_a_cut_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 // The words for one of FFmpeg's negative results.
 std::string FfmpegErrorText(int error);
 
+inline absl::Status FfmpegLacksMemory() {
+  return absl::ResourceExhaustedError("FFmpeg lacks memory");
+}
+
+// A scaler whose results do not depend on the instruction set. Null without memory.
+FfmpegPointer<SwsContext> NewExactScaler();
+
 // The format of such pictures. Its depth is 0 if they cannot be scored as they are.
 Format FormatOf(int pixel_format, Size size);
+// The reverse, for a planar format. With `rgb`, the planes are G, B and R.
+AVPixelFormat PixelFormatOf(const Format& format, bool rgb);
+// Palettes and cinema's XYZ count as RGB.
 bool IsRgb(int pixel_format);
-// The pixel format that can be scored, and loses least of this one.
-AVPixelFormat ScorablePixelFormat(int pixel_format);
-// The names of all that can be scored, with bars between.
-std::string ScorablePixelFormatNames();
+// The planar format that loses least of this pixel format. RGB stays RGB, as 4:4:4.
+Format PlanarFormatFor(int pixel_format, Size size);
+// The names of all such pixel formats, with bars between.
+std::string PlanarPixelFormatNames();
 
 }  // namespace vmafd

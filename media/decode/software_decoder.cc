@@ -34,7 +34,8 @@ class SoftwareDecoder final : public Decoder {
  public:
   explicit SoftwareDecoder(Manner manner) : manner_(manner) {}
 
-  absl::Status Open(const SoftwareDecoderOrder& order, const AVCodecParameters* parameters) {
+  absl::Status Open(const SoftwareDecoderOrder& order, const AVCodecParameters* parameters,
+                    bool leave_grain_out) {
     const AVCodecDescriptor* known = Av().avcodec_descriptor_get_by_name(order.codec.name.c_str());
     const AVCodec* codec = known != nullptr && known->type == AVMEDIA_TYPE_VIDEO
                                ? Av().avcodec_find_decoder(known->id)
@@ -50,6 +51,8 @@ class SoftwareDecoder final : public Decoder {
     context_->opaque = static_cast<FfmpegErrors*>(&findings_);
     context_->thread_count = manner_ == Manner::kFast ? order.threads : 1;
     context_->flags |= AV_CODEC_FLAG_BITEXACT | AV_CODEC_FLAG_UNALIGNED | AV_CODEC_FLAG_COPY_OPAQUE;
+    // A decoder that hands the grain over does not apply it.
+    if (leave_grain_out) context_->export_side_data |= AV_CODEC_EXPORT_DATA_FILM_GRAIN;
     if (codec->id == AV_CODEC_ID_HEVC) context_->get_buffer2 = GetWatchedBuffer;
     const int result = Av().avcodec_open2(context_.get(), codec, nullptr);
     findings_.Clear();
@@ -167,10 +170,11 @@ class SoftwareDecoder final : public Decoder {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Decoder>> OpenSoftwareDecoder(const SoftwareDecoderOrder& order,
-                                                             const AVCodecParameters* parameters) {
+                                                             const AVCodecParameters* parameters,
+                                                             bool leave_grain_out) {
   VMAFD_RETURN_IF_ERROR(LoadFfmpeg());
   auto decoder = std::make_unique<SoftwareDecoder>(order.manner);
-  VMAFD_RETURN_IF_ERROR(decoder->Open(order, parameters));
+  VMAFD_RETURN_IF_ERROR(decoder->Open(order, parameters, leave_grain_out));
   return decoder;
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
+#include "media/container/bitstream_extras.h"
 #include "media/container/packet_index.h"
 #include "media/decode/annex_b.h"
 #include "media/decode/checked_decoder.h"
@@ -51,6 +52,10 @@ bool FuzzPackets(std::string_view input) {
     for (const std::string_view part : parts) {
       if (writer.Rewrite(part, rewritten).ok()) CHECK_LE(rewritten.size(), 4 * input.size());
     }
+  }
+  for (const char* codec : {"av1", "h264", "hevc"}) {
+    FindExtras({codec}, input);
+    FindExtras({codec, std::string(parts[0])}, parts.back());
   }
   std::vector<PacketIndex::Label> labels;
   CheckedDecoder decoder(

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from deliveries import WAYS, Bench, make_sources
 from peers import Reader
 from support import BIN, ROOT, SHARED, TEST_MODEL, Clip, Daemon, run, skip_unless
 
@@ -23,11 +24,15 @@ def close_readers():
         Reader.all.pop().close()
 
 
+def need_shared():
+    why = "$VMAFD_SHARED names no folder of clips, models and golden scores"
+    skip_unless((SHARED / "golden").is_dir(), "VMAFD_REQUIRE_SHARED", why)
+
+
 @pytest.fixture
 def shared(plain_environment, monkeypatch):
     """The folder of Netflix's clips and models, and the golden scores."""
-    why = "$VMAFD_SHARED names no folder of clips, models and golden scores"
-    skip_unless((SHARED / "golden").is_dir(), "VMAFD_REQUIRE_SHARED", why)
+    need_shared()
     monkeypatch.setenv("VMAFD_MODEL_DIR", str(SHARED / "models"))
     return SHARED
 
@@ -103,3 +108,30 @@ def address(prefix, made_up_model, start_daemon):
     return start_daemon(
         f"--model_dir={made_up_model.parent}", program=prefix / "bin/vmafd", env={}
     ).address
+
+
+@pytest.fixture(scope="session")
+def sources(tmp_path_factory):
+    need_shared()
+    return make_sources(tmp_path_factory.mktemp("sources"))
+
+
+@pytest.fixture
+def bench_for(sources, shared, tmp_path, start_daemon):
+    return lambda way: Bench(sources, tmp_path, way, start_daemon)
+
+
+@pytest.fixture(params=WAYS)
+def everywhere(request, bench_for):
+    return bench_for(request.param)
+
+
+@pytest.fixture(params=["in_process", "packets"])
+def both(request, bench_for):
+    """Decoded in the client, and in a daemon."""
+    return bench_for(request.param)
+
+
+@pytest.fixture
+def here(bench_for):
+    return bench_for("in_process")

@@ -161,17 +161,13 @@ def test_a_file_that_grows_gets_a_warning(job):
 
 
 @pytest.mark.parametrize("by_daemon", [False, True])
-@pytest.mark.parametrize("fault", ["marker", "sample", "size"])
+@pytest.mark.parametrize("fault", ["marker", "sample"])
 def test_an_input_that_goes_bad_is_cut_short(job, daemon, tmp_path, fault, by_daemon):
     reference, distorted = (Clip(tmp_path, 160, 90, 60, n, depth=10) for n in (0, 2))
     good, data = distorted.path, bytearray(distorted.path.read_bytes())
     place = len(data) - 20 * (len("FRAME\n") + distorted.frames[0].nbytes)
-    if fault == "size":
-        good = encode(Clip(tmp_path, 160, 90, 40, 2), ".ts")
-        data = good.read_bytes() + encode(Clip(tmp_path, 128, 72, 20, 2), ".ts").read_bytes()
-    else:
-        place += 0 if fault == "marker" else 100
-        data[place : place + 2] = b"\xff\xff"
+    place += 0 if fault == "marker" else 100
+    data[place : place + 2] = b"\xff\xff"
     (tmp_path / "bad").write_bytes(data)
     where = f"--server {daemon.address}" if by_daemon else ""
     told = job(f"$VMAFC -r {reference.path} -d bad {where} {EXACT} -o log", status=234).stderr
