@@ -18,6 +18,8 @@ struct Crop {
   Size size;
   int left = 0;
   int top = 0;
+
+  bool operator==(const Crop&) const = default;
 };
 
 // "1920x800+0+140", as --crop takes it.

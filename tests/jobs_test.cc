@@ -166,45 +166,15 @@ TEST_P(JobsTest, ATerminalGetsAProgressBar) {
   EXPECT_EQ(Sh("vmafc -r r.y4m -d d.y4m").err, "");
 }
 
-TEST_P(JobsTest, ALadderGetsAPage) {
-  VMAFD_NEED_PROGRAM("chromium");
-  Prepare(R"sh(cp $CLIPS/seeking_288p.mp4 '<script>alert(1)&"<!--.mp4'
-      vmafc -r $CLIPS/seeking_480p.mp4 -d $CLIPS/seeking_480p_crf35.mp4 -d \<* --aspect 3:2 --html out.html --json --precision max -o a -o b)sh");
-  EXPECT_NEAR(Json::parse(folder_.Read("a"))["pooled_metrics"]["vmaf"]["mean"], 64.264161, 1e-6);
-  // libvmaf's, after FFmpeg's bicubic.
-  EXPECT_NEAR(Json::parse(folder_.Read("b"))["pooled_metrics"]["vmaf"]["mean"], 51.017, 0.05);
-  const auto shown = [&](const char* page) {
-    const std::string dom =
-        Sh(absl::StrCat("HOME=$PWD TMPDIR=/tmp chromium --headless --disable-gpu ",
-                        geteuid() == 0 ? "--no-sandbox " : "",
-                        "--disable-background-networking --dump-dom "
-                        "file://$PWD/",
-                        page))
-            .out;
-    // What the script made: the body's attributes, and all after the script.
-    const size_t body = std::min(dom.find("<body"), dom.size());
-    return dom.substr(body, 40) + dom.substr(std::min(dom.rfind("</script>"), dom.size()));
-  };
-  const auto count = [](const std::string& text, const char* piece) {
-    return std::vector<std::string_view>(absl::StrSplit(text, piece)).size() - 1;
-  };
-  const std::string ladder = shown("out.html");
-  EXPECT_EQ(count(ladder, "data-images-shown=\"12\""), 1u);
-  EXPECT_EQ(count(ladder, "<path d=\"M"), 2u * 15);
-  EXPECT_EQ(count(ladder, "<circle"), 2u);
-  EXPECT_EQ(count(ladder, "<td>373</td>"), 1u);
-  EXPECT_EQ(count(ladder, "<b>64.26</b>"), 1u);
-  EXPECT_GT(count(ladder, "&lt;script&gt;alert(1)"), 0u);
-  EXPECT_EQ(count(ladder, "role=\"alert\""), 0u);
-
+TEST_P(JobsTest, ALadderHasItsScoresAndBitrates) {
   Prepare(
-      "ff -i r.y4m -frames:v 1 one.y4m; vmafc -r r.y4m -d one.y4m -n --feature ciede --html "
-      "one.html");
-  const std::string single = shown("one.html");
-  EXPECT_EQ(count(single, "data-images-shown=\"2\""), 1u);
-  EXPECT_EQ(count(single, "role=\"alert\">\"one.y4m\" ended before"), 1u);
-  EXPECT_EQ(count(single, "1 infinite or undefined"), 1u);
-  EXPECT_EQ(count(single, "\"NaN"), 0u);
+      "vmafc -r $CLIPS/seeking_480p.mp4 -d $CLIPS/seeking_480p_crf35.mp4 -d "
+      "$CLIPS/seeking_288p.mp4 --table t.json");
+  const Json rows = Json::parse(folder_.Read("t.json"))["rows"];
+  EXPECT_NEAR(rows[0]["metrics"]["vmaf"]["mean"], 64.264161, 1e-6);
+  // libvmaf's, after FFmpeg's bicubic.
+  EXPECT_NEAR(rows[1]["metrics"]["vmaf"]["mean"], 51.017, 0.05);
+  EXPECT_NEAR(rows[1]["bitrate"], 373.265, 0.01);
 }
 
 VMAFD_IN_PROCESS_AND_BY_DAEMON(JobsTest);

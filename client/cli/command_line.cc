@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/strings/str_format.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/cli/flag_table.h"
@@ -44,11 +45,32 @@ constexpr std::string_view kLibvmafFlags[] = {"reference",
                                               "quiet"};
 
 // So does a prefix that named one flag alone before these came.
-constexpr std::string_view kFlagsAfterFirstRelease[] = {
-    "aspect",       "decode_locally", "deinterlace",   "fields",          "follow_changes",
-    "match_colour", "matrix",         "no_film_grain", "pipe_buffer_mib", "pipe_stall_seconds",
-    "primaries",    "probe",          "range",         "rotate",          "stream",
-    "thin",         "transfer"};
+constexpr std::string_view kFlagsAfterFirstRelease[] = {"aspect",
+                                                        "baseline",
+                                                        "jobs",
+                                                        "junit",
+                                                        "require",
+                                                        "series",
+                                                        "side_by_side",
+                                                        "table",
+                                                        "target",
+                                                        "title",
+                                                        "decode_locally",
+                                                        "deinterlace",
+                                                        "fields",
+                                                        "follow_changes",
+                                                        "match_colour",
+                                                        "matrix",
+                                                        "no_film_grain",
+                                                        "pipe_buffer_mib",
+                                                        "pipe_stall_seconds",
+                                                        "primaries",
+                                                        "probe",
+                                                        "range",
+                                                        "rotate",
+                                                        "stream",
+                                                        "thin",
+                                                        "transfer"};
 
 bool IsLibvmafs(const Flag& flag) {
   return flag.name != nullptr && std::ranges::count(kLibvmafFlags, flag.name) > 0;
@@ -80,6 +102,11 @@ int CodeOf(const Flag& flag) {
   return flag.letter != 0 ? flag.letter : 256 + static_cast<int>(&flag - Flags().data());
 }
 
+int ArgumentKind(const Flag& flag) {
+  if (flag.value == nullptr) return no_argument;
+  return flag.is_value_optional ? optional_argument : required_argument;
+}
+
 absl::Status ReadFlags(std::vector<std::string> arguments, Parsed& parsed) {
   // libvmaf takes -c and its value, and does nothing with them.
   std::string letters = ":c:";
@@ -90,9 +117,8 @@ absl::Status ReadFlags(std::vector<std::string> arguments, Parsed& parsed) {
     if (flag.letter != 0)
       absl::StrAppend(&letters, std::string(1, flag.letter), flag.value != nullptr ? ":" : "");
     for (const std::string& name : Spellings(flag)) {
-      options.push_back({names.emplace_back(name).c_str(),
-                         flag.value != nullptr ? required_argument : no_argument, nullptr,
-                         CodeOf(flag)});
+      options.push_back(
+          {names.emplace_back(name).c_str(), ArgumentKind(flag), nullptr, CodeOf(flag)});
     }
   }
   options.emplace_back();
@@ -115,8 +141,10 @@ absl::Status ReadFlags(std::vector<std::string> arguments, Parsed& parsed) {
       return code == ':' ? Invalid(given, " needs a value")
                          : Invalid("unknown or ambiguous flag ", Quoted(given));
     }
-    VMAFD_RETURN_IF_ERROR(Within(absl::StrCat("--", flag->name),
-                                 flag->apply(parsed, optarg != nullptr ? optarg : "")));
+    const std::string value = optarg != nullptr ? optarg : "";
+    VMAFD_RETURN_IF_ERROR(Within(absl::StrCat("--", flag->name), flag->apply(parsed, value)));
+    if (SectionOf(*flag) != Section::kScorer && flag->letter != 'q')
+      absl::StrAppend(&parsed.flags_that_count, flag->name, " ", value.size(), " ", value, "\n");
   }
   if (optind < argc)
     return Invalid("unexpected argument ", Quoted(argv[optind]), "; name inputs with -r and -d");
@@ -127,7 +155,12 @@ absl::Status GatherInputs(Parsed& parsed) {
   parsed.job.inputs = parsed.distorted;
   if (parsed.reference) parsed.job.inputs.insert(parsed.job.inputs.begin(), *parsed.reference);
   const bool probes_one = parsed.action == CommandLine::kProbe && parsed.job.inputs.size() == 1;
-  if (!probes_one && (!parsed.reference || parsed.distorted.empty()))
+  if (!parsed.jobs_file.empty()) {
+    if (!parsed.distorted.empty() || !parsed.report.logs.empty() ||
+        parsed.action == CommandLine::kProbe)
+      return Invalid(
+          "--jobs goes with neither -d, -o nor --probe; its column log names each row's log");
+  } else if (!probes_one && (!parsed.reference || parsed.distorted.empty()))
     return Invalid("give a reference with -r and a distorted input with -d");
   if (!parsed.width && !parsed.height && !parsed.pixel_format && !parsed.depth)
     return absl::OkStatus();
@@ -135,6 +168,7 @@ absl::Status GatherInputs(Parsed& parsed) {
     return Invalid("raw input needs all of -w, -h, -p and -b");
   VMAFD_ASSIGN_OR_RETURN(const Format format, RawFormat({*parsed.width, *parsed.height},
                                                         *parsed.pixel_format, parsed.depth));
+  parsed.raw = format;
   for (InputOptions& input : parsed.job.inputs) input.raw = input.raw.value_or(format);
   return absl::OkStatus();
 }
@@ -153,10 +187,21 @@ absl::Status CheckOutputs(Parsed& parsed) {
   }
   if (parsed.report.window > 0 && parsed.report.lines.empty())
     return Invalid("--window needs --lines");
+  if (!parsed.report.lines.empty() &&
+      (!parsed.jobs_file.empty() || parsed.distorted.size() > kMaxRenditions))
+    return Invalid("--lines follows one job, of at most ", kMaxRenditions, " -d");
+  if (std::ranges::any_of(parsed.demands.requirements, &Requirement::is_of_drop) &&
+      std::ranges::count(parsed.labels, "", &Labels::baseline) > 0)
+    return Invalid("a requirement of a drop needs --baseline LOG after each -d");
   return absl::OkStatus();
 }
 
 }  // namespace
+
+bool CommandLine::prints_a_table() const {
+  return !jobs_file.empty() ||
+         std::ranges::any_of(labels, [](const Labels& own) { return !own.series.empty(); });
+}
 
 absl::StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& arguments) {
   Parsed parsed;
@@ -166,12 +211,13 @@ absl::StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& arg
   VMAFD_RETURN_IF_ERROR(GatherInputs(parsed));
   if (parsed.action == CommandLine::kScore) VMAFD_RETURN_IF_ERROR(CheckOutputs(parsed));
   KeepWhatReportsNeed(parsed.report, parsed.job.keep);
+  parsed.job.keep.frames |= parsed.compares_encodes() || !parsed.demands.requirements.empty();
   Request& request = parsed.job.request;
   request.subsample = std::max(request.subsample, 1);
   if (parsed.gpu_mask != 0 && parsed.job.scorer.server.empty() && !parsed.job.scorer.gpu &&
       request.required_backend == Backend::kAuto)
     request.required_backend = Backend::kCpu;
-  VMAFD_RETURN_IF_ERROR(CompleteOptions(parsed.job, /*fewest_inputs=*/1));
+  VMAFD_RETURN_IF_ERROR(CompleteOptions(parsed.job, /*fewest_inputs=*/0));
   return static_cast<CommandLine&&>(parsed);
 }
 
@@ -187,6 +233,8 @@ Examples:
   vmafc -r source.mp4 -d encode.mp4 --frames 500-999 --server 127.0.0.1:50051
   vmafc -r source.mov -d master.m3u8 --stream all
   vmafc -r source.mov --crop auto -d encode.mp4 --probe
+  vmafc -r source.mov -d encode.mp4 --require 'vmaf.mean>=93' --strict --junit gate.xml
+  vmafc --jobs encodes.csv --table scores.csv --html report.html
   vmafc -r source.fifo -d - --lines - --window 60
 )";
   for (const Flag& flag : Flags()) {
@@ -194,9 +242,9 @@ Examples:
       absl::StrAppend(&text, "\n", flag.help, "\n");
       continue;
     }
-    const std::string spelling =
-        absl::StrCat(flag.letter != 0 ? std::string{'-', flag.letter, ','} : "   ", " --",
-                     flag.name, " ", flag.value != nullptr ? flag.value : "");
+    const std::string spelling = absl::StrCat(
+        flag.letter != 0 ? std::string{'-', flag.letter, ','} : "   ", " --", flag.name,
+        flag.is_value_optional ? "" : " ", flag.value != nullptr ? flag.value : "");
     absl::StrAppendFormat(&text, "  %-26s %s\n", spelling, flag.help);
   }
   return text;

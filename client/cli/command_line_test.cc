@@ -55,7 +55,8 @@ TEST(CommandLineTest, TakesLibvmafsSpellings) {
 TEST(CommandLineTest, APrefixKeepsItsMeaningBesideLaterFlags) {
   ASSERT_OK_AND_ASSIGN(const CommandLine command,
                        Parse("--ra 4x4:nv12 --pr 5 --str --match --fi 3 --de 1 --th 2"));
-  EXPECT_TRUE(command.job.inputs[1].raw && command.strict && command.job.match_range);
+  EXPECT_TRUE(command.job.inputs[1].raw && command.demands.strictness.is_on() &&
+              command.job.match_range);
   EXPECT_EQ(command.report.log_style.digits, 5);
   EXPECT_EQ(command.job.offset_reach, 3);
   EXPECT_EQ(command.job.scorer.gpu, 1);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "client/cli/flag_values.h"
 #include "client/job/metric_specs.h"
+#include "client/report/table.h"
 #include "media/colour_tags.h"
 
 namespace vmafd {
@@ -48,6 +49,12 @@ absl::Status SetColourTag(Parsed& parsed, const std::string& value) {
   return ParseValue(kTag, value, input->colour);
 }
 
+template <std::string Labels::* kLabel>
+absl::Status SetLabel(Parsed& parsed, const std::string& value) {
+  if (parsed.reference_was_last.value_or(true)) return Invalid("must follow a -d");
+  return SetName(parsed.labels.back().*kLabel, value);
+}
+
 absl::Status SetCapped(int& out, const absl::StatusOr<int64_t>& value, int most) {
   out = static_cast<int>(std::min<int64_t>(value.value_or(0), most));
   return value.status();
@@ -55,7 +62,9 @@ absl::Status SetCapped(int& out, const absl::StatusOr<int64_t>& value, int most)
 
 using Text = const std::string&;
 
-constexpr Flag Heading(const char* text) { return {nullptr, 0, nullptr, text, nullptr}; }
+constexpr Flag Heading(const char* text, Section section = Section::kOther) {
+  return {.help = text, .section = section};
+}
 
 constexpr Flag kFlags[] = {
     Heading("Inputs: MP4, MKV and whatever else FFmpeg reads, %04d.png, Y4M, or raw video. - is "
@@ -65,11 +74,14 @@ constexpr Flag kFlags[] = {
        p.reference_was_last = true;
        return Set(p.reference, InputOptions{v});
      }},
-    {"distorted", 'd', "FILE", "The encode. Repeat it for up to 16 renditions.",
+    {"distorted", 'd', "FILE", "The encode. It may be repeated.",
      [](Parsed& p, Text v) {
        p.reference_was_last = false;
+       p.labels.emplace_back();
        return Set(p.distorted.emplace_back().path, v);
      }},
+    {"jobs", 0, "FILE", "Score each row of this CSV: reference, distorted, and more.",
+     [](Parsed& p, Text v) { return SetName(p.jobs_file, v); }},
     {"width", 'w', "N", "Of raw input.",
      [](Parsed& p, Text v) { return Set(p.width, ParseInteger(v, 1, INT_MAX)); }},
     {"height", 'h', "N", "Of raw input.",
@@ -91,7 +103,7 @@ constexpr Flag kFlags[] = {
        return Set(p.job.pipes.stall_time, std::chrono::seconds(seconds));
      }},
 
-    Heading("For the -r or -d before them"),
+    Heading("For the -r or -d before them", Section::kOneInput),
     {"raw", 0, "WxH:NAME[:N]", "It is raw video of this size, pixel format and depth.",
      [](Parsed& p, Text v) { return SetOnLastInput(p, &InputOptions::raw, ParseRaw(v)); }},
     {"stream", 0, "N|all", "Read this video stream or rung, from 0. Or score each of a -d.",
@@ -123,12 +135,18 @@ constexpr Flag kFlags[] = {
                   ? SetOnLastInput(p, &InputOptions::offset, ParseInteger(v, -INT_MAX, INT_MAX))
                   : Invalid("must follow a -d");
      }},
-    {"bitrate", 0, "KBPS", "Its bitrate, for --html, if it is not compressed.",
+    {"bitrate", 0, "KBPS", "Its bitrate, in place of the one that is measured.",
      [](Parsed& p, Text v) {
        return SetOnLastInput(p, &InputOptions::kilobits_per_second, ParseRate(v));
      }},
+    {"series", 0, "NAME", "The curve that this -d is a point of. The first is the anchor.",
+     SetLabel<&Labels::series>},
+    {"title", 0, "NAME", "What this -d is an encode of, if not of its reference.",
+     SetLabel<&Labels::title>},
+    {"baseline", 0, "LOG", "An earlier log, against which this -d's drop is measured.",
+     SetLabel<&Labels::baseline>},
 
-    Heading("For the -r or -d before them, whatever it says itself"),
+    Heading("For the -r or -d before them, whatever it says itself", Section::kOneInput),
     {"fps", 0, "RATE", "Its frames a second.",
      [](Parsed& p, Text v) { return SetOnLastInput(p, &InputOptions::frame_rate, ParseRate(v)); }},
     {"range", 0, "NAME", "limited or full.", SetColourTag<ColourTag::kRange>},
@@ -230,18 +248,36 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text v) {
        return Set(p.report.log_style.digits, ParseInteger(v == "max" ? "17" : v, 1, 17));
      }},
-    {"strict", 0, nullptr, "Any warning makes the exit status 2.",
-     [](Parsed& p, Text) { return Set(p.strict, true); }},
+    {"table", 0, "FILE", "Write a row for each encode, as .csv or .json.",
+     [](Parsed& p, Text v) {
+       return IsTable(v) ? Set(p.report.tables.emplace_back(), v)
+                         : Invalid("must end in .csv or .json, unlike ", Quoted(v));
+     }},
+    {"junit", 0, "FILE", "Write the verdicts for a CI system.",
+     [](Parsed& p, Text v) { return SetName(p.report.junit, v); }},
     {"quiet", 'q', nullptr, "Print no progress or notes, and with -o no scores.",
      [](Parsed& p, Text) { return Set(p.quiet, true); }},
 
-    Heading("Where to score. The default is this process, on the GPU if there is one."),
+    Heading("Decisions"),
+    {"require", 0, "RULE", "As 'vmaf.mean>=93'. A miss makes the exit status 3.",
+     [](Parsed& p, Text v) {
+       return Set(p.demands.requirements.emplace_back(), ParseRequirement(v));
+     }},
+    {"strict", 0, "[=CODES]", "A warning makes it 2: any, those named, or all but -CODE.",
+     [](Parsed& p, Text v) { return p.demands.strictness.Add(v); }, /*is_value_optional=*/true},
+    {"target", 0, "SCORE|RULE", "Name the cheapest encode that reaches this.",
+     [](Parsed& p, Text v) { return Set(p.demands.target, ParseTarget(v)); }},
+
+    Heading("Where to score. The default is this process, on the GPU if there is one.",
+            Section::kScorer),
     {"backend", 0, "NAME", "auto, cuda or cpu. A daemon must match it.",
      [](Parsed& p, Text v) { return Set(p.job.request.required_backend, ParseBackend(v)); }},
     {"device", 0, "N", "Which GPU to use, without --server.",
      [](Parsed& p, Text v) { return Set(p.job.scorer.gpu, ParseInteger(v, 0, INT_MAX)); }},
     {"threads", 0, "N", "CPU threads, without --server. The default is all cores.",
      [](Parsed& p, Text v) { return SetCapped(p.job.scorer.threads, ParseLimit(v), 256); }},
+    {"side_by_side", 0, "N", "Score this many pairs of a batch at a time.",
+     [](Parsed& p, Text v) { return Set(p.side_by_side, ParseInteger(v, 1, 64)); }},
     {"gpumask", 0, "BITS", "Anything but 0 keeps this process off the GPU.",
      [](Parsed& p, Text v) { return Set(p.gpu_mask, ParseMask(v)); }},
     {"cpumask", 0, "BITS", "Ignored: every instruction set gives the same bits.",
@@ -293,5 +329,11 @@ constexpr Flag kFlags[] = {
 }  // namespace
 
 std::span<const Flag> Flags() { return kFlags; }
+
+Section SectionOf(const Flag& flag) {
+  const Flag* heading = &flag;
+  while (heading->name != nullptr) --heading;
+  return heading->section;
+}
 
 }  // namespace vmafd

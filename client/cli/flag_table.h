@@ -25,6 +25,14 @@ struct Parsed : CommandLine {
   int64_t gpu_mask = 0;
 };
 
+enum class Section : uint8_t {
+  // Flags that describe the -r or -d before them.
+  kOneInput,
+  // Flags that change no result.
+  kScorer,
+  kOther,
+};
+
 struct Flag {
   // Null for a heading of the help.
   const char* name;
@@ -33,9 +41,15 @@ struct Flag {
   const char* value;
   const char* help;
   absl::Status (*apply)(Parsed& parsed, const std::string& value);
+  // Whether the value may be left out. It is then given only after "=".
+  bool is_value_optional = false;
+  // Of a heading.
+  Section section = Section::kOther;
 };
 
 // In the order of the help.
 std::span<const Flag> Flags();
+// That of the heading above it.
+Section SectionOf(const Flag& flag);
 
 }  // namespace vmafd

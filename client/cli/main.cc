@@ -3,14 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <iterator>
-#include <optional>
-#include <set>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <utility>
@@ -24,29 +21,25 @@
 #include "base/status.h"
 #include "base/version.h"
 #include "client/cli/command_line.h"
+#include "client/cli/commands.h"
 #include "client/cli/stop_on_signal.h"
 #include "client/cli/terminal.h"
 #include "client/job/every_stream.h"
-#include "client/job/job.h"
 #include "client/job/probe.h"
-#include "client/report/line_writer.h"
 #include "client/report/output_file.h"
 #include "client/report/probe_report.h"
-#include "client/report/report_files.h"
-#include "client/report/text_summary.h"
 
 namespace vmafd {
 namespace {
 
-// The exit statuses. All but kWarned are libvmaf's.
+// The exit statuses. All but kWarned and kMissed are libvmaf's.
 constexpr int kUsageError = 1;
 constexpr int kWarned = 2;
+constexpr int kMissed = 3;
 constexpr int kMissingFrames = 234;
 constexpr int kFailure = 255;
 
-// For a reader of the messages who has stalled: before other output, which then overtakes them, and
-// before the end.
-constexpr auto kWaitForOrder = std::chrono::milliseconds(100);
+// For a reader of the messages who has stalled.
 constexpr auto kWaitAtTheEnd = std::chrono::seconds(2);
 
 // gRPC would write to standard error by itself, and could get stuck there.
@@ -59,124 +52,39 @@ class LibraryMessages final : public absl::LogSink {
   }
 };
 
-// Shows a running job on the terminal and in the lines, and lets a signal stop it.
-class CliObserver final : public JobObserver {
- public:
-  CliObserver(const CommandLine& command, std::stop_source stop)
-      : quiet_(command.quiet),
-        stop_(std::move(stop)),
-        lines_(command.report, command.job.pipes, stop_.get_token()) {}
-
-  absl::Status FinishLines(const Patience& patience) { return lines_.Finish(patience); }
-
-  absl::Status OnAccepted(const Acceptance& acceptance) override {
-    return lines_.OnAccepted(acceptance);
+Outcome RunProbe(const CommandLine& command, const std::stop_source& stop) {
+  const absl::StatusOr<ProbeResult> probe = ProbeInputs(command.job, stop.get_token());
+  if (!probe.ok()) return {.status = probe.status()};
+  const std::string text = command.report.log_style.format == LogFormat::kJson
+                               ? ProbeAsJson(*probe)
+                               : ProbeAsText(*probe);
+  Outcome outcome = {.status = WriteWhole(
+                         "-", [&](TextSink sink) { sink(text); },
+                         OutputFor(command, /*has_failed_midway=*/false, stop.get_token()))};
+  for (const Remarks& remarks : probe->remarks) {
+    for (const Remark& warning : remarks.warnings)
+      outcome.has_warnings |= command.demands.strictness.FailsOn(warning.code);
   }
-
-  void OnScoringBegin(std::optional<int64_t> expected_frames) override {
-    StopOnSignal(stop_);
-    if (!quiet_) bar_.emplace(expected_frames);
-  }
-
-  void OnProgress(int64_t frames) override {
-    if (bar_) bar_->set_frames(frames);
-  }
-
-  absl::Status OnFrame(const FrameScores& scores, std::optional<double> time) override {
-    return lines_.OnFrame(scores, time);
-  }
-
-  void OnScoringEnd() override { bar_.reset(); }
-
-  absl::Status OnRenditionEnd(int rendition, const RenditionResult& result) override {
-    return lines_.OnRenditionEnd(rendition, result);
-  }
-
-  absl::Status OnWarning(int rendition, const Remark& warning) override {
-    absl::Status status = lines_.OnWarning(rendition, warning);
-    // A warning that several renditions share is printed once.
-    if (warnings_printed_.emplace(warning.text).second)
-      PrintMessage(absl::StrCat("warning: ", warning.text, " [", warning.code, "]"));
-    return status;
-  }
-
-  void OnNote(std::string_view text) override {
-    if (!quiet_) PrintMessage(text);
-  }
-
- private:
-  const bool quiet_;
-  const std::stop_source stop_;
-  LineWriter lines_;
-  std::set<std::string> warnings_printed_;
-  std::optional<ProgressBar> bar_;
-};
-
-std::string Scores(const JobResult& result, const CommandLine& command) {
-  std::string text;
-  if (command.quiet && !command.report.logs.empty()) return text;
-  for (int r = 0; r < std::ssize(result.renditions); ++r)
-    text += TextSummary(result, r, command.report);
-  return text;
+  return outcome;
 }
 
-// Whether the result is only what a failure has left. A script must not take it for the clip's.
-bool HasFailedMidway(const JobResult& result) {
-  return CaughtSignal() == 0 && !result.status.ok() && !absl::IsDataLoss(result.status) &&
-         !std::ranges::all_of(result.renditions, &RenditionResult::complete);
+Outcome Run(CommandLine command, const std::stop_source& stop) {
+  if (command.action == CommandLine::kProbe) return RunProbe(command, stop);
+  if (command.jobs_file.empty()) {
+    const absl::StatusOr<std::vector<int>> places = NameEveryStream(command.job, stop.get_token());
+    if (!places.ok()) return {.status = places.status()};
+    NumberLogs(*places, command.report);
+    const std::vector<Labels> labels = std::exchange(command.labels, {});
+    for (const int place : std::span(*places).subspan(1))
+      command.labels.push_back(labels[place - 1]);
+  }
+  return IsBatch(command) ? RunBatch(command, stop) : RunOneJob(command, stop);
 }
 
-// Runs the job and reports on it. Returns whether there was a warning.
-absl::StatusOr<bool> ScoreAndReport(CommandLine command, const std::stop_source& stop) {
-  VMAFD_ASSIGN_OR_RETURN(const std::vector<int> places,
-                         NameEveryStream(command.job, stop.get_token()));
-  NumberLogs(places, command.report);
-  VMAFD_ASSIGN_OR_RETURN(const ReportFiles files,
-                         ReportFiles::Prepare(command.report, command.job));
-  CliObserver observer(command, stop);
-  JobOptions job = command.job;
-  job.scorer.leave_to_exit = true;
-  const absl::StatusOr<JobResult> result = RunJob(std::move(job), &observer, stop.get_token());
-  if (!result.ok()) {
-    observer.FinishLines({kWaitAtTheEnd, stop.get_token()}).IgnoreError();
-    return result.status();
-  }
-
-  const OutputOptions output = {.patience = {command.job.pipes.stall_time, stop.get_token()},
-                                .goes_beside = HasFailedMidway(*result),
-                                .on_written_beside = [](const std::string& path) {
-                                  PrintMessage("the frames scored so far are in " + path);
-                                }};
-  std::vector<Delivery> deliveries = {
-      {command.report.lines, [&] { return observer.FinishLines(output.patience); }}};
-  const std::string scores = Scores(*result, command);
-  if (output.goes_beside || std::ranges::any_of(command.report.Files(), IsStandardOutput)) {
-    PrintAsItIs(scores);
-  } else if (!scores.empty()) {
-    deliveries.push_back(
-        {"-", [&] { return WriteWhole("-", [&](TextSink sink) { sink(scores); }, output); }});
-  }
-  std::ranges::move(files.Deliveries(*result, output), std::back_inserter(deliveries));
-  StandardError().Flush({kWaitForOrder});
-  const absl::Status delivered = DeliverAll(deliveries);
-  if (!delivered.ok() && !result->status.ok() && result->status != delivered)
-    PrintMessage(result->status.message());
-  VMAFD_RETURN_IF_ERROR(delivered);
-  VMAFD_RETURN_IF_ERROR(result->status);
-  return std::ranges::any_of(result->renditions, [](const RenditionResult& rendition) {
-    return !rendition.remarks.warnings.empty();
-  });
-}
-
-// Returns whether there was a warning.
-absl::StatusOr<bool> ProbeAndReport(const CommandLine& command, const std::stop_source& stop) {
-  VMAFD_ASSIGN_OR_RETURN(const ProbeResult probe, ProbeInputs(command.job, stop.get_token()));
-  const std::string text =
-      command.report.log_style.format == LogFormat::kJson ? ProbeAsJson(probe) : ProbeAsText(probe);
-  VMAFD_RETURN_IF_ERROR(WriteWhole("-", [&](TextSink sink) { sink(text); },
-                                   {.patience = {command.job.pipes.stall_time, stop.get_token()}}));
-  return std::ranges::any_of(probe.remarks,
-                             [](const Remarks& remarks) { return !remarks.warnings.empty(); });
+int UsageError(const absl::Status& cause) {
+  PrintMessage(cause.message());
+  PrintAsItIs("Run vmafc --help for the flags.\n");
+  return kUsageError;
 }
 
 void PrepareProcess() {
@@ -194,20 +102,16 @@ void PrepareProcess() {
 
 int Main(const std::vector<std::string>& arguments, const std::stop_source& stop) {
   const absl::StatusOr<CommandLine> command = ParseCommandLine(arguments);
-  if (!command.ok()) {
-    PrintMessage(command.status().message());
-    PrintAsItIs("Run vmafc --help for the flags.\n");
-    return kUsageError;
-  }
+  if (!command.ok()) return UsageError(command.status());
   if (command->action == CommandLine::kHelp) return std::fputs(HelpText().c_str(), stdout) < 0;
   if (command->action == CommandLine::kVersion) return std::fprintf(stderr, "%s\n", kVersion) < 0;
-  const absl::StatusOr<bool> warned = command->action == CommandLine::kProbe
-                                          ? ProbeAndReport(*command, stop)
-                                          : ScoreAndReport(*command, stop);
-  if (!warned.ok()) PrintMessage(warned.status().message());
+  const Outcome outcome = Run(*command, stop);
+  if (outcome.is_usage_error) return UsageError(outcome.status);
+  if (!outcome.status.ok()) PrintMessage(outcome.status.message());
   if (CaughtSignal() != 0) return 128 + CaughtSignal();
-  if (!warned.ok()) return absl::IsDataLoss(warned.status()) ? kMissingFrames : kFailure;
-  if (!command->strict || !*warned) return EXIT_SUCCESS;
+  if (!outcome.status.ok()) return absl::IsDataLoss(outcome.status) ? kMissingFrames : kFailure;
+  if (outcome.has_missed_a_requirement) return kMissed;
+  if (!outcome.has_warnings) return EXIT_SUCCESS;
   PrintMessage("--strict makes the warnings a failure");
   return kWarned;
 }

@@ -154,6 +154,7 @@ absl::Status Collector::Finish(std::vector<InputOutcome> fed, absl::Status early
                                                     fed, !early_end.ok(), remarks.warnings);
     const absl::Status& why = early_end.ok() ? cut_short : early_end;
     result.complete = why.ok();
+    if (early_end.ok()) result.cut_short = cut_short;
     if (records_.identical(r)) {
       const bool all_planes =
           acceptance_.inputs[0].frame_bytes == pairing_.inputs[0].format.frame_bytes();

@@ -223,10 +223,16 @@ void CompareColours(const Input& reference, const Input& distorted, Remarks& rem
 }
 
 void ChooseMetricsMatrix(Pairing& pairing) {
-  // An encode is often tagged where its source is not. A ladder has one matrix for all.
+  // An encode is often tagged where its source is not. A ladder has one matrix for all, so it takes
+  // its renditions' only if they agree.
   Colour colour = pairing.inputs[0].preparation.colour;
   const bool full_range = IsFullRange(colour);
-  if (pairing.inputs.size() == 2) colour = FilledIn(colour, pairing.inputs[1].preparation.colour);
+  const Colour& last = pairing.inputs.back().preparation.colour;
+  const auto agrees = [&](const Input& input) {
+    return IsBt601(input.preparation.colour.matrix) == IsBt601(last.matrix);
+  };
+  if (std::ranges::all_of(std::span(pairing.inputs).subspan(1), agrees))
+    colour = FilledIn(colour, last);
   const bool is_bt601 = IsBt601(colour.matrix);
   const int choice = is_bt601 + 2 * full_range;
   for (FeatureRequest& feature : pairing.request.features) {

@@ -1,8 +1,6 @@
 #include "client/job/every_stream.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <system_error>
 #include <utility>
 
 #include "base/status.h"
@@ -13,8 +11,7 @@ namespace {
 
 absl::StatusOr<int> CountStreams(const InputOptions& input, bool allow_network,
                                  const std::stop_token& stop) {
-  std::error_code missing;
-  if (input.path == "-" || std::filesystem::is_other(input.path, missing))
+  if (IsPipe(input))
     return Invalid(
         "--stream all reads its input once for each stream, which it cannot do with a pipe");
   VMAFD_ASSIGN_OR_RETURN(VideoReader reader, VideoReader::Open(input.path, stop, allow_network));

@@ -78,7 +78,7 @@ class Job {
     runner_.reset();
     if (options_.scorer.leave_to_exit && !offer_.hardware_codecs.empty() &&
         options_.scorer.server.empty())
-      std::ignore = client_.release();
+      std::ignore = own_client_.release();
   }
 
   // Whether destruction would wait for work that a stop has not ended.
@@ -187,14 +187,17 @@ class Job {
 
   // A GPU takes a quarter of a second to start, which overlaps with the reading of headers.
   absl::Status OpenInputsAndScorer() {
-    auto scorer = std::async(std::launch::async, [this] {
-      return OpenScorer(options_.scorer, options_.request.required_backend,
-                        std::bind_front(&Notices::Add, &notices_));
-    });
+    auto scorer =
+        std::async(std::launch::async, [this]() -> absl::StatusOr<std::unique_ptr<Client>> {
+          if (options_.scorer.shared != nullptr) return nullptr;
+          return OpenScorer(options_.scorer, options_.request.required_backend,
+                            std::bind_front(&Notices::Add, &notices_));
+        });
     VMAFD_ASSIGN_OR_RETURN(pairing_, PairInputs(options_, stop_reading_.get_token()));
     absl::StatusOr<std::unique_ptr<Client>> client = scorer.get();
     notices_.Release();
-    VMAFD_ASSIGN_OR_RETURN(client_, std::move(client));
+    VMAFD_ASSIGN_OR_RETURN(own_client_, std::move(client));
+    client_ = own_client_ != nullptr ? own_client_.get() : options_.scorer.shared;
     if (AnyCompressed(pairing_) && !options_.scorer.decode_locally) {
       VMAFD_ASSIGN_OR_RETURN(offer_, client_->Offer());
     }
@@ -309,7 +312,8 @@ class Job {
   std::atomic<bool> observer_failed_ = false;
   std::future<void> stuck_;
   // Declared last, so that the calls to OnYield() end before the rest goes.
-  std::unique_ptr<Client> client_;
+  std::unique_ptr<Client> own_client_;
+  Client* client_ = nullptr;
   std::optional<SegmentRunner> runner_;
 };
 

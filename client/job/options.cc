@@ -1,6 +1,10 @@
 #include "client/job/options.h"
 
+#include <sched.h>
+
 #include <algorithm>
+#include <filesystem>
+#include <system_error>
 
 #include "base/status.h"
 #include "client/job/metric_specs.h"
@@ -26,10 +30,10 @@ absl::Status CheckInput(const InputOptions& input) {
 }
 
 absl::Status CheckInputs(const std::vector<InputOptions>& inputs, size_t fewest) {
-  if (inputs.size() < std::max<size_t>(fewest, 1))
-    return Invalid("a job needs a reference and a distorted input");
+  if (inputs.size() < fewest) return Invalid("a job needs a reference and a distorted input");
   if (std::ranges::count(inputs, "-", &InputOptions::path) > 1)
     return Invalid("only one input can be standard input");
+  if (inputs.empty()) return absl::OkStatus();
   if (inputs[0].offset != 0) return Invalid("the reference cannot have an offset");
   if (inputs[0].every_stream) return Invalid("the reference must be one stream, not all");
   for (const InputOptions& input : inputs)
@@ -39,12 +43,24 @@ absl::Status CheckInputs(const std::vector<InputOptions>& inputs, size_t fewest)
 
 }  // namespace
 
+bool IsPipe(const InputOptions& input) {
+  std::error_code missing;
+  return input.path == "-" || std::filesystem::is_other(input.path, missing);
+}
+
+int CoresToUse(const ScorerOptions& options) {
+  if (options.threads > 0) return options.threads;
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
 absl::Status CompleteOptions(JobOptions& options, size_t fewest_inputs) {
   VMAFD_RETURN_IF_ERROR(CheckInputs(options.inputs, fewest_inputs));
   if (std::min<int64_t>({options.frame_count, options.reference_skip, options.distorted_skip,
                          options.offset_reach, options.keep.worst}) < 0) {
     return Invalid("frame_count, the skips, offset_reach and keep.worst must not be negative");
   }
+  if (options.scorer.jobs_side_by_side < 1) return Invalid("jobs_side_by_side must be above 0");
   if (!options.scorer.server.empty() && options.scorer.gpu)
     return Invalid("--device does not apply with --server: the daemon has chosen its GPU");
   if (options.pair_by_time && (options.offset_reach > 0 || options.range))

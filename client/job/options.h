@@ -16,6 +16,8 @@
 
 namespace vmafd {
 
+class Client;
+
 // Frames of the clip that is scored. Its frame 0 is the first one after the skips and offsets.
 struct ClipRange {
   int64_t begin = 0;
@@ -60,7 +62,17 @@ struct InputOptions {
   bool leave_grain_out = false;
   // Be ready for another size, format or range midway. A job of files finds that out by itself.
   bool follow_changes = false;
+
+  bool operator==(const InputOptions&) const = default;
 };
+
+struct InputPair {
+  InputOptions reference;
+  InputOptions distorted;
+};
+
+// Whether it can be read only once.
+bool IsPipe(const InputOptions& input);
 
 // What scores the frames: daemons if `server` is set, and else an engine in this process.
 struct ScorerOptions {
@@ -79,6 +91,10 @@ struct ScorerOptions {
   // since giving back the GPU's decoders takes a second, and never wait for a session that is
   // stuck.
   bool leave_to_exit = false;
+  // A scorer that has been opened with these options already, and outlives the job. It may be null.
+  Client* shared = nullptr;
+  // So many jobs share its decoders and this process's cores.
+  int jobs_side_by_side = 1;
 };
 
 // What the result holds beyond the pooled scores. With the defaults, a job's memory does not grow
@@ -126,6 +142,9 @@ struct JobOptions {
   ScorerOptions scorer;
   ResultOptions keep;
 };
+
+// Those that the options allow, of the cores that this process may run on.
+int CoresToUse(const ScorerOptions& options);
 
 // Adds the default model, names the models, and refuses options that are out of range or contradict
 // each other. RunJob() does this itself. A front end calls it first to tell a mistake in the

@@ -53,6 +53,13 @@ inline constexpr char kSdrMetric[] = "sdr_metric";
 inline constexpr char kSharedReference[] = "shared_reference";
 inline constexpr char kShortRange[] = "short_range";
 inline constexpr char kStreamUnclear[] = "stream_unclear";
+
+inline constexpr std::string_view kAll[] = {
+    kAlignment,     kAspect,         kColourChange,    kColourMatrix, kColourPrimaries,
+    kColourRange,   kColourTransfer, kDamage,          kDepthLost,    kDepthUnused,
+    kEvenSubsample, kFileGrew,       kFrameRate,       kIncomplete,   kInterlaced,
+    kLength,        kMetricMatrix,   kMetricSetup,     kMissingPart,  kPadding,
+    kRotation,      kSdrMetric,      kSharedReference, kShortRange,   kStreamUnclear};
 }  // namespace warning
 
 namespace note {

@@ -90,6 +90,8 @@ struct RenditionResult {
   std::vector<WorstFrame> worst;
   // False if a stop, a failure or an input that is cut short ended the scores early.
   bool complete = true;
+  // DataLoss if that was one of its own two inputs, while the job went on to its end.
+  absl::Status cut_short;
 };
 
 // What a job would find before it scores.

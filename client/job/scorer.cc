@@ -16,10 +16,11 @@ absl::Status ReadModels(JobOptions& options) {
   for (size_t i = 0; i < options.request.models.size(); ++i) {
     ModelRequest& model = options.request.models[i];
     const std::string& path = options.model_paths[i];
+    if (!model.json.empty()) continue;
     if (!path.empty()) {
       VMAFD_ASSIGN_OR_RETURN(model.json, ReadFile(path, kMaxModelBytes));
       if (model.json.empty()) return Invalid("the model file ", path, " is empty");
-    } else if (model.json.empty() && !scorer.server.empty() && !scorer.model_dir.empty()) {
+    } else if (!scorer.server.empty() && !scorer.model_dir.empty()) {
       absl::StatusOr<std::string> text =
           ReadFile(scorer.model_dir + "/" + model.version + ".json", kMaxModelBytes);
       if (!absl::IsNotFound(text.status())) {

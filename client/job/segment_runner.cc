@@ -1,7 +1,5 @@
 #include "client/job/segment_runner.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <thread>
 #include <utility>
@@ -28,9 +26,7 @@ constexpr int kLookAhead = 3;
 constexpr int kMostAttemptsWithoutProgress = 5;
 
 int Cores(const ScorerOptions& scorer) {
-  cpu_set_t cores;
-  if (scorer.threads > 0) return scorer.threads;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return std::max(CoresToUse(scorer) / scorer.jobs_side_by_side, 1);
 }
 
 absl::Status Interrupted() { return absl::CancelledError("interrupted before the first frame"); }
@@ -68,7 +64,8 @@ int SegmentRunner::WantedWorkers() const {
   if (std::ranges::none_of(pairing_.inputs, decoded_here) &&
       (UsesHardware(acceptance_) || !in_process)) {
     const bool all_on_hardware = std::ranges::all_of(acceptance_.decoders, &DecoderTerms::hardware);
-    const int sessions = all_on_hardware ? offer_.hardware_sessions : offer_.software_sessions;
+    const int sessions = (all_on_hardware ? offer_.hardware_sessions : offer_.software_sessions) /
+                         job_.scorer.jobs_side_by_side;
     // The offer counts on two decoders a session.
     return std::clamp<int>(2 * sessions / std::max<int>(std::ssize(acceptance_.decoders), 2), 1,
                            kMostWorkers);
@@ -224,9 +221,10 @@ absl::Status SegmentRunner::RunSession(FileSession& session, Segment& segment) {
                                   : segment.end + acceptance_.context_after,
            .limit_is_exact = !is_last,
            .record_pictures = output_.record_pictures,
-           .decoding_threads = workers_ > 1 || job_.scorer.threads > 0
-                                   ? std::clamp(Cores(job_.scorer) / workers_, 1, kMostLocalWorkers)
-                                   : 0,
+           .decoding_threads =
+               workers_ > 1 || job_.scorer.threads > 0 || job_.scorer.jobs_side_by_side > 1
+                   ? std::clamp(Cores(job_.scorer) / workers_, 1, kMostLocalWorkers)
+                   : 0,
            .identity = output_.identity,
            .on_yield = std::bind_front(&SegmentRunner::Add, this, std::ref(segment))}));
   const MutexLock lock(mutex_);

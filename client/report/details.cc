@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "client/decide/statistics.h"
 #include "client/report/input_details.h"
-#include "client/report/statistics.h"
 #include "nlohmann/json.hpp"
 
 namespace vmafd {

@@ -7,9 +7,9 @@
 #include <string>
 #include <utility>
 
+#include "client/decide/statistics.h"
 #include "client/report/input_details.h"
 #include "client/report/output_file.h"
-#include "client/report/statistics.h"
 #include "nlohmann/json.hpp"
 
 namespace vmafd {

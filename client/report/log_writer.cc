@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "base/io/csv.h"
 #include "base/version.h"
 #include "client/report/score_text.h"
 #include "client/report/xml.h"
@@ -123,13 +124,7 @@ class LogWriter {
     if (style_.format == LogFormat::kXml) return XmlNames({&name, 1})[0];
     if (style_.format == LogFormat::kSub)
       return absl::StrReplaceAll(name, {{"|", "_"}, {"\n", "_"}, {"\r", "_"}});
-    // A spreadsheet would take it for a formula.
-    const size_t start = name.find_first_not_of(" \t\r\n");
-    const bool is_formula = start != std::string::npos && name.find_first_of("=+-@") == start;
-    const std::string text = is_formula ? "'" + name : name;
-    return text.find_first_of(",;\"\t\r\n") == std::string::npos
-               ? text
-               : "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
+    return CsvCell(name);
   }
 
   std::string Number(double value) const {

@@ -10,7 +10,8 @@ namespace vmafd {
 
 std::vector<std::string> ReportOptions::Files() const {
   std::vector<std::string> files = logs;
-  for (const std::string& file : {html, lines}) {
+  files.insert(files.end(), tables.begin(), tables.end());
+  for (const std::string& file : {html, lines, junit}) {
     if (!file.empty()) files.push_back(file);
   }
   return files;

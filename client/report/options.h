@@ -11,7 +11,7 @@ namespace vmafd {
 
 // An empty path turns its report off, and "-" is standard output.
 struct ReportOptions {
-  // The paths of the logs, the page and the lines, as far as they are set.
+  // All paths of files, as far as they are set.
   std::vector<std::string> Files() const;
 
   // The paths of libvmaf's logs: none, or one for each rendition.
@@ -20,6 +20,9 @@ struct ReportOptions {
   LogStyle log_style;
   // The path of the HTML page.
   std::string html;
+  // The paths of the tables, and of the JUnit file.
+  std::vector<std::string> tables;
+  std::string junit;
   // The folder for the pictures of the worst frames.
   std::string worst_folder;
   // The path of the lines of JSON.

@@ -1,8 +1,8 @@
 #include "client/report/page.h"
 
+#include <algorithm>
 #include <cmath>
-#include <optional>
-#include <string>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -14,74 +14,149 @@
 #include "client/report/json.h"
 #include "client/report/png.h"
 #include "client/report/score_text.h"
-#include "media/stream_size.h"
+#include "client/report/table.h"
 #include "nlohmann/json.hpp"
 
 namespace vmafd {
 namespace {
 
-constexpr int kLongestSide = 1920;
 constexpr std::string_view kTemplate =
 #include "client/report/page.inc"
     ;
 
-// The bitrate of the whole file, whichever frames were scored.
-std::optional<double> KilobitsPerSecond(const InputResult& input, const std::stop_token& stop) {
-  if (input.options.kilobits_per_second) return input.options.kilobits_per_second;
-  if (input.description.kind != VideoDescription::kDecoded || input.file_bytes == 0 ||
-      !input.frame_rate)
-    return std::nullopt;
-  const absl::StatusOr<StreamSize> size =
-      MeasureVideo(input.options.path, input.description.choice.chosen, stop);
-  if (!size.ok() || size->packets == 0) return std::nullopt;
-  return size->bytes * 8e-3 / size->seconds.value_or(size->packets / *input.frame_rate);
-}
+// What all rows share. The first lets 16 renditions of two hours keep every frame's main score.
+constexpr size_t kValuesOfLargeCharts = 4'000'000;
+constexpr size_t kValuesOfSmallCharts = 1'000'000;
+constexpr size_t kFewestValues = 400;
+constexpr size_t kLargeCharts = 3;
+constexpr size_t kMostTimes = 1000;
+constexpr double kPixels = 12 * 1920 * 1080;
+constexpr size_t kMostRowsWithAllPictures = 3;
+constexpr int kLongestSide = 1920;
+constexpr int kShortestLongSide = 320;
+// The step that stands for a score that is not finite.
+constexpr uint16_t kNoStep = 0xffff;
 
 // A score that is not finite becomes a string, since the page tells "inf" from "nan".
 ReportJson Number(double value) {
   return std::isfinite(value) ? RoundedScore(value, 7) : ReportJson(FormatScore(value, 0));
 }
 
-ReportJson DescribeRendition(const JobResult& result, int rendition, const ReportOptions& options,
-                             const std::stop_token& stop) {
+struct Extent {
+  void Include(double value) {
+    if (std::isfinite(value)) *this = {std::min(low, value), std::max(high, value)};
+  }
+
+  double low = INFINITY;
+  double high = -INFINITY;
+};
+
+// Scores are steps of 16 bits between the lowest and the highest. If there is no room for all, each
+// group of frames has its lowest and its highest, so that no dip is lost.
+ReportJson SeriesOf(const RenditionResult& result, size_t column, size_t most_values) {
+  const std::span<const FrameScores> frames = result.frames;
+  Extent all;
+  int64_t missing = 0;
+  for (const FrameScores& frame : frames) {
+    all.Include(frame.values[column]);
+    missing += std::isfinite(frame.values[column]) ? 0 : 1;
+  }
+  std::vector<uint16_t> steps;
+  const auto add = [&](double value) {
+    const double share = all.high > all.low ? (value - all.low) / (all.high - all.low) : 0;
+    steps.push_back(std::isfinite(value) ? std::lround(share * (kNoStep - 1)) : kNoStep);
+  };
+  const size_t group =
+      frames.size() <= most_values ? 1 : (2 * frames.size() + most_values - 1) / most_values;
+  for (size_t first = 0; first < frames.size(); first += group) {
+    Extent own;
+    for (const FrameScores& frame : frames.subspan(first, std::min(group, frames.size() - first)))
+      own.Include(frame.values[column]);
+    add(own.low);
+    if (group > 1) add(own.high);
+  }
+  return {{"mean", Number(result.summary.pooled[column].mean)},
+          {"low", all.low},
+          {"high", all.high},
+          {"missing", missing},
+          {"group", group},
+          {"steps",
+           absl::Base64Escape({reinterpret_cast<const char*>(steps.data()), 2 * steps.size()})}};
+}
+
+void AddSeries(const JobResult& result, int rendition, size_t rows, ReportJson& out) {
   const RenditionResult& own = result.renditions[rendition];
   const std::vector<std::string>& columns = result.acceptance.renditions[rendition].columns;
-  const InputResult& input = result.inputs[rendition + 1];
-  ReportJson out = Details(result, rendition, options);
-  out["kbps"] = KilobitsPerSecond(input, stop).value_or(NAN);
-  out["times"] = own.times;
-  out["frames"] = out["headline"] = out["columns"] = ReportJson::array();
-  for (const FrameScores& frame : own.frames) out["frames"].push_back(frame.frame);
-  for (const size_t column : own.main_columns) out["headline"].push_back(columns[column]);
-  for (size_t column = 0; column < own.summary.pooled.size(); ++column) {
-    ReportJson values = ReportJson::array();
-    for (const FrameScores& frame : own.frames) values.push_back(Number(frame.values[column]));
-    out["columns"].push_back({{"name", columns[column]},
-                              {"mean", Number(own.summary.pooled[column].mean)},
-                              {"values", std::move(values)}});
+  const std::span<const size_t> large =
+      std::span(own.main_columns).first(std::min(own.main_columns.size(), kLargeCharts));
+  for (size_t column = 0; column < columns.size(); ++column) {
+    const bool is_large = std::ranges::count(large, column) > 0;
+    const size_t room =
+        is_large ? kValuesOfLargeCharts / large.size() : kValuesOfSmallCharts / columns.size();
+    ReportJson series = SeriesOf(own, column, std::max(room / rows, kFewestValues));
+    series["name"] = columns[column];
+    series["large"] = is_large;
+    out["columns"].push_back(std::move(series));
   }
-  for (size_t i = 0; i < own.worst.size(); ++i) {
-    if (own.worst[i].reference.picture == nullptr || own.worst[i].distorted.picture == nullptr)
-      continue;
+  out["first_frame"] = own.frames[0].frame;
+  // The page takes the times between these to be evenly spaced.
+  const size_t last = own.times.size() - 1;
+  const size_t spacing = last / kMostTimes + 1;
+  out["time_spacing"] = spacing;
+  for (size_t i = 0; i < last + spacing; i += spacing)
+    out["times"].push_back(own.times[std::min(i, last)]);
+}
+
+// Of many rows, each has only its very worst frame, and that shrinks if need be.
+void AddPictures(const JobResult& result, int rendition, size_t rows, ReportJson& out) {
+  const std::vector<WorstFrame>& worst = result.renditions[rendition].worst;
+  const Size size = result.inputs[0].format.size;
+  const double side = std::max(size.width, size.height);
+  const double shrinking = std::ceil(side / kLongestSide);
+  const double pairs_that_fit = kPixels / static_cast<double>(2 * rows) /
+                                (static_cast<double>(size.area()) / (shrinking * shrinking));
+  const size_t count = rows <= kMostRowsWithAllPictures ? worst.size() : 1;
+  const int longest_side =
+      pairs_that_fit >= 1 ? kLongestSide
+                          : std::max(static_cast<int>(side / shrinking * std::sqrt(pairs_that_fit)),
+                                     kShortestLongSide);
+  for (size_t i = 0; i < std::min(count, worst.size()); ++i) {
+    if (worst[i].reference.picture == nullptr || worst[i].distorted.picture == nullptr) continue;
     out["worst"][i]["images"] = {
-        absl::Base64Escape(ToPng(result.inputs[0], own.worst[i].reference.picture, kLongestSide)),
-        absl::Base64Escape(ToPng(input, own.worst[i].distorted.picture, kLongestSide))};
+        absl::Base64Escape(ToPng(result.inputs[0], worst[i].reference.picture, longest_side)),
+        absl::Base64Escape(
+            ToPng(result.inputs[rendition + 1], worst[i].distorted.picture, longest_side))};
   }
-  return out;
 }
 
 }  // namespace
 
-void WritePage(const JobResult& result, const ReportOptions& options, const std::stop_token& stop,
-               TextSink sink) {
-  ReportJson data = {{"version", kVersion}};
-  for (int r = 0; r < std::ssize(result.renditions); ++r)
-    data["renditions"].push_back(DescribeRendition(result, r, options, stop));
+std::string PagePart(const JobResult& result, int rendition, const ReportOptions& options,
+                     size_t rows) {
+  if (result.renditions[rendition].frames.empty()) return "";
+  ReportJson out = Details(result, rendition, options);
+  out.erase("statistics");
+  AddSeries(result, rendition, rows, out);
+  AddPictures(result, rendition, rows, out);
+  return Serialize(out);
+}
+
+void WritePage(std::span<const Row> rows, const Curves& curves, TextSink sink) {
   constexpr std::string_view kPlaceholder = "THE_RESULT";
   constexpr size_t kPlace = kTemplate.find(kPlaceholder);
-  sink(kTemplate.substr(0, kPlace));
   // A file's name must not be able to end the script element that holds the data.
-  sink(absl::StrReplaceAll(Serialize(data), {{"<", "\\u003c"}}));
+  const auto data = [&](std::string_view json) {
+    sink(absl::StrReplaceAll(json, {{"<", "\\u003c"}}));
+  };
+  sink(kTemplate.substr(0, kPlace));
+  data("{\"version\": " + Serialize(kVersion) + ", \"table\": ");
+  WriteJsonTable(rows, curves, /*digits=*/10, data);
+  const char* separator = ", \"parts\": [";
+  for (const Row& row : rows) {
+    data(std::exchange(separator, ",\n"));
+    data(row.page_part.empty() ? std::string_view("null") : row.page_part);
+  }
+  data("]}");
   sink(kTemplate.substr(kPlace + kPlaceholder.size()));
 }
 

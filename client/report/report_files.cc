@@ -11,9 +11,11 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "client/report/details.h"
+#include "client/report/junit.h"
 #include "client/report/log_writer.h"
 #include "client/report/page.h"
 #include "client/report/png.h"
+#include "client/report/table.h"
 #include "engine/scores/model_store.h"
 #include "nlohmann/json.hpp"
 
@@ -23,6 +25,11 @@ namespace {
 void AddFailure(absl::Status& all, const absl::Status& one) {
   if (one.ok() || one == all) return;
   all = all.ok() ? one : absl::Status(all.code(), absl::StrCat(all.message(), "; ", one.message()));
+}
+
+Delivery DeliveryOf(const std::string& path, const OutputOptions& output,
+                    const std::function<void(TextSink)>& write) {
+  return {path, [=] { return WriteWhole(path, write, output); }};
 }
 
 }  // namespace
@@ -45,18 +52,20 @@ absl::Status DeliverAll(const std::vector<Delivery>& deliveries) {
   return status;
 }
 
+absl::Status ReportFiles::Claim(const std::string& path) {
+  VMAFD_RETURN_IF_ERROR(CheckUnused(path));
+  VMAFD_RETURN_IF_ERROR(CheckWritable(path));
+  if (const std::optional<FileIdentity> identity = IdentityOf(path); identity && !IsStream(path))
+    uses_.emplace(*identity, "another result, " + path);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<ReportFiles> ReportFiles::Prepare(const ReportOptions& options,
-                                                 const JobOptions& job) {
-  if (!options.logs.empty() && options.logs.size() + 1 != job.inputs.size())
-    return Invalid("there must be one log for each distorted input, or none");
+                                                 const JobOptions& job,
+                                                 std::span<const std::string> also_read) {
   ReportFiles files(options);
-  files.NoteFilesRead(job);
-  for (const std::string& path : options.Files()) {
-    VMAFD_RETURN_IF_ERROR(files.CheckUnused(path));
-    VMAFD_RETURN_IF_ERROR(CheckWritable(path));
-    if (const std::optional<FileIdentity> identity = IdentityOf(path); identity && !IsStream(path))
-      files.uses_.emplace(*identity, "another result, " + path);
-  }
+  files.NoteFilesRead(job, also_read);
+  for (const std::string& path : options.Files()) VMAFD_RETURN_IF_ERROR(files.Claim(path));
   const std::string& folder = options.worst_folder;
   if (folder.empty()) return files;
   VMAFD_RETURN_IF_ERROR(files.CheckUnused(folder));
@@ -67,7 +76,7 @@ absl::StatusOr<ReportFiles> ReportFiles::Prepare(const ReportOptions& options,
   return files;
 }
 
-void ReportFiles::NoteFilesRead(const JobOptions& job) {
+void ReportFiles::NoteFilesRead(const JobOptions& job, std::span<const std::string> also_read) {
   const auto note = [this](const std::string& path, const char* use) {
     // A terminal or a socket can be read and written at once.
     std::error_code missing;
@@ -78,6 +87,7 @@ void ReportFiles::NoteFilesRead(const JobOptions& job) {
   };
   for (const InputOptions& input : job.inputs)
     note(input.path == "-" ? "/dev/stdin" : input.path, "an input");
+  for (const std::string& path : also_read) note(path, "an input");
   for (const std::string& path : job.model_paths) note(path, "a model");
   for (const std::string& folder : ModelStore::StandardFolders(job.scorer.model_dir)) {
     for (const ModelRequest& model : job.request.models)
@@ -96,40 +106,58 @@ absl::Status ReportFiles::CheckUnused(const std::string& path) const {
   return Invalid("writing ", path, " would replace ", use->second);
 }
 
-std::vector<Delivery> ReportFiles::Deliveries(const JobResult& result,
-                                              const OutputOptions& output) const {
+std::vector<Delivery> ReportFiles::DeliveriesOfRendition(const JobResult& result, int rendition,
+                                                         const RenditionFiles& own,
+                                                         const OutputOptions& output) const {
   std::vector<Delivery> deliveries;
-  for (int r = 0; r < std::ssize(result.renditions); ++r) {
-    if (!options_.logs.empty())
-      deliveries.push_back(
-          {options_.logs[r], [=, this, &result] { return WriteLogFile(result, r, output); }});
-    // A picture has no way to say that worse ones may have followed.
-    if (!options_.worst_folder.empty() && !output.goes_beside)
-      deliveries.push_back(
-          {options_.worst_folder, [=, this, &result] { return WritePictures(result, r, output); }});
+  if (!own.log.empty())
+    deliveries.push_back(
+        {own.log, [=, this, &result] { return WriteLogFile(result, rendition, own.log, output); }});
+  // A picture has no way to say that worse ones may have followed.
+  if (!options_.worst_folder.empty() && !output.goes_beside) {
+    deliveries.push_back({options_.worst_folder, [=, this, &result] {
+                            return WritePictures(result, rendition, own.number, output);
+                          }});
   }
-  if (options_.html.empty()) return deliveries;
-  deliveries.push_back({options_.html, [=, this, &result] {
-                          const auto write = [&](TextSink sink) {
-                            WritePage(result, options_, output.patience.stop, sink);
-                          };
-                          return WriteWhole(options_.html, write, output);
-                        }});
   return deliveries;
 }
 
+std::vector<Delivery> ReportFiles::DeliveriesOfRows(std::span<const Row> rows, const Curves& curves,
+                                                    const Strictness& strictness,
+                                                    const OutputOptions& output) const {
+  std::vector<Delivery> deliveries = DeliveryOfJunit(rows, strictness, output);
+  for (const std::string& path : options_.tables) {
+    deliveries.push_back(
+        DeliveryOf(path, output, [=, digits = options_.log_style.digits, &curves](TextSink sink) {
+          IsJsonTable(path) ? WriteJsonTable(rows, curves, digits, sink)
+                            : WriteCsvTable(rows, digits, sink);
+        }));
+  }
+  if (!options_.html.empty())
+    deliveries.push_back(DeliveryOf(
+        options_.html, output, [=, &curves](TextSink sink) { WritePage(rows, curves, sink); }));
+  return deliveries;
+}
+
+std::vector<Delivery> ReportFiles::DeliveryOfJunit(std::span<const Row> rows,
+                                                   const Strictness& strictness,
+                                                   OutputOptions output) const {
+  if (options_.junit.empty()) return {};
+  output.goes_beside = false;
+  return {DeliveryOf(options_.junit, output,
+                     [=, &strictness](TextSink sink) { WriteJunit(rows, strictness, sink); })};
+}
+
 absl::Status ReportFiles::WriteLogFile(const JobResult& result, int rendition,
-                                       const OutputOptions& output) const {
+                                       const std::string& path, const OutputOptions& output) const {
   const RenditionResult& own = result.renditions[rendition];
   const ReportJson details = Details(result, rendition, options_);
   const Log log = {result.acceptance.renditions[rendition], own.frames, own.summary, details,
                    own.summary.frames / result.seconds};
-  return WriteWhole(
-      options_.logs[rendition], [&](TextSink sink) { WriteLog(log, options_.log_style, sink); },
-      output);
+  return WriteWhole(path, [&](TextSink sink) { WriteLog(log, options_.log_style, sink); }, output);
 }
 
-absl::Status ReportFiles::WritePictures(const JobResult& result, int rendition,
+absl::Status ReportFiles::WritePictures(const JobResult& result, int rendition, size_t number,
                                         const OutputOptions& output) const {
   const auto write = [&](const std::string& path, int input, const PictureBytes& picture) {
     if (picture == nullptr) return absl::OkStatus();
@@ -140,8 +168,7 @@ absl::Status ReportFiles::WritePictures(const JobResult& result, int rendition,
   for (const WorstFrame& worst : result.renditions[rendition].worst) {
     const std::string stem = absl::StrFormat(
         "%s/%sframe%06d_", options_.worst_folder,
-        result.renditions.size() > 1 ? absl::StrCat("rendition", rendition + 1, "_") : "",
-        worst.reference.index);
+        number > 0 ? absl::StrCat("rendition", number, "_") : "", worst.reference.index);
     VMAFD_RETURN_IF_ERROR(write(stem + "reference.png", 0, worst.reference.picture));
     VMAFD_RETURN_IF_ERROR(write(stem + "distorted.png", rendition + 1, worst.distorted.picture));
   }

@@ -1,31 +1,19 @@
 #include "client/report/text_summary.h"
 
-#include <algorithm>
-#include <cmath>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "client/decide/statistics.h"
 #include "client/report/score_text.h"
-#include "client/report/statistics.h"
 
 namespace vmafd {
-namespace {
 
-std::string FormatTime(double seconds) {
-  const int64_t milliseconds = std::llround(std::max(seconds, 0.0) * 1000);
-  return absl::StrFormat("%d:%02d:%02d.%03d", milliseconds / 3600000, milliseconds / 60000 % 60,
-                         milliseconds / 1000 % 60, milliseconds % 1000);
-}
-
-}  // namespace
-
-std::string TextSummary(const JobResult& result, int rendition, const ReportOptions& options) {
+std::string TextSummary(const JobResult& result, int rendition, const ReportOptions& options,
+                        bool is_named) {
   const RenditionResult& own = result.renditions[rendition];
   const std::vector<std::string>& columns = result.acceptance.renditions[rendition].columns;
   const int digits = options.log_style.digits;
-  const std::string lead =
-      result.renditions.size() > 1 ? OnOneLine(result.inputs[rendition + 1].name) + ": " : "";
+  const std::string lead = is_named ? OnOneLine(result.inputs[rendition + 1].name) + ": " : "";
   std::string text;
   if (own.summary.frames == 0) return text;
   for (const size_t column : own.main_columns) {

@@ -9,7 +9,8 @@
 namespace vmafd {
 
 // The mean of each main score, statistics if the options ask for them, and the worst frames. Empty
-// if the rendition has no scores.
-std::string TextSummary(const JobResult& result, int rendition, const ReportOptions& options);
+// if the rendition has no scores. With `is_named`, each mean follows the name of its input.
+std::string TextSummary(const JobResult& result, int rendition, const ReportOptions& options,
+                        bool is_named);
 
 }  // namespace vmafd

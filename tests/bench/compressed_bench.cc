@@ -50,6 +50,12 @@ double LoopbackBytes() {
   return bytes;
 }
 
+void PrintTimes(const std::string& name, int64_t pairs, std::array<double, 3> seconds) {
+  const double first = seconds[0];
+  std::ranges::sort(seconds);
+  absl::PrintF("%-22s %7d %9.3f %9.3f %9.0f", name, pairs, seconds[1], first, pairs / seconds[1]);
+}
+
 class Deliveries {
  public:
   explicit Deliveries(const Settings& settings) : settings_(settings) {
@@ -72,6 +78,45 @@ class Deliveries {
     } else {
       absl::PrintF("rare key frames: x264 is not on the PATH\n");
     }
+  }
+
+  // Each job has a reference file of its own, so nothing is shared.
+  void PrintBatch() {
+    constexpr int kJobs = 100;
+    constexpr char kName[] = "batch of 100";
+    if (!settings_.Wants(kName)) return;
+    std::string jobs = "reference,distorted\n";
+    for (int job = 0; job < kJobs; ++job) {
+      const std::string reference = folder_.Path(absl::StrCat("reference", job, ".mp4"));
+      std::filesystem::copy_file(MasterPath(), reference);
+      absl::StrAppend(&jobs, reference, ",", EncodePath(), "\n");
+    }
+    const Arguments command = {test::Program("client/vmafc"),
+                               "--jobs",
+                               folder_.Write("jobs.csv", jobs),
+                               "--table",
+                               folder_.Path("table.json"),
+                               "--precision",
+                               "max",
+                               "--backend",
+                               BackendName(settings_.backend)};
+    std::array<double, 3> seconds{};
+    for (double& turn : seconds) {
+      const Clock::time_point start = Clock::now();
+      const test::Outcome outcome = test::RunProgram(command);
+      turn = SecondsSince(start);
+      CHECK_EQ(outcome.status, 0) << outcome.err;
+    }
+    const test::Outcome alone = test::RunProgram(
+        Command({"-r", MasterPath(), "-d", EncodePath(), "--backend", "cpu"}, "alone"));
+    CHECK_EQ(alone.status, 0) << alone.err;
+    const nlohmann::json mean =
+        nlohmann::json::parse(folder_.Read("alone"))["pooled_metrics"]["vmaf"]["mean"];
+    const nlohmann::json table = nlohmann::json::parse(folder_.Read("table.json"));
+    for (const nlohmann::json& row : table["rows"])
+      CHECK(row["metrics"]["vmaf"]["mean"] == mean) << "a row has a wrong score";
+    PrintTimes(kName, int64_t{kJobs} * kDeliveryFrames, seconds);
+    absl::PrintF("\n");
   }
 
   void PrintThroughDaemon() {
@@ -121,9 +166,7 @@ class Deliveries {
       for (int job = 0; job < jobs; ++job)
         pairs += CheckLog(absl::StrCat("log", job), checks_scores);
     }
-    const double first = seconds[0];
-    std::ranges::sort(seconds);
-    absl::PrintF("%-22s %7d %9.3f %9.3f %9.0f", name, pairs, seconds[1], first, pairs / seconds[1]);
+    PrintTimes(name, pairs, seconds);
     if (daemon != nullptr) absl::PrintF(" %14.1f %12.3f", cores, wire);
     absl::PrintF("\n");
   }
@@ -201,6 +244,7 @@ void BenchCompressedFiles(const Settings& settings) {
   absl::PrintF("%-22s %7s %9s %9s %9s %14s %12s\n", "Delivery clips", "pairs", "seconds",
                "first run", "pairs/s", "daemon's cores", "wire / files");
   deliveries.PrintInProcess();
+  deliveries.PrintBatch();
   deliveries.PrintThroughDaemon();
   if (settings.Wants("decoding alone")) PrintDecodingAlone(settings);
 }

@@ -25,7 +25,8 @@ bool FuzzModel(std::string_view input) {
 bool FuzzOptions(std::string_view input) {
   absl::StatusOr<CommandLine> command =
       ParseCommandLine(absl::StrSplit(input, absl::ByAnyChar(std::string_view("\n\0", 2))));
-  if (!command.ok() || command->action != CommandLine::kScore) return false;
+  if (!command.ok() || command->action != CommandLine::kScore || !command->jobs_file.empty())
+    return false;
   Request& request = command->job.request;
   for (const InputOptions& argument : command->job.inputs) {
     (&argument == command->job.inputs.data() ? request.reference

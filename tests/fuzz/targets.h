@@ -6,6 +6,8 @@
 
 namespace vmafd::fuzz {
 
+// A list of jobs, or a requirement on the first line and then an earlier log.
+bool FuzzDecisions(std::string_view input);
 bool FuzzModel(std::string_view input);
 // vmafc's arguments, one on each line, as far as the plan that they ask for.
 bool FuzzOptions(std::string_view input);
@@ -19,7 +21,12 @@ bool FuzzSession(std::string_view input);
 
 // By the folder of their corpus.
 inline constexpr std::pair<std::string_view, bool (*)(std::string_view)> kTargets[] = {
-    {"model", FuzzModel},     {"options", FuzzOptions}, {"packets", FuzzPackets},
-    {"session", FuzzSession}, {"text", FuzzText},       {"y4m", FuzzY4m}};
+    {"decisions", FuzzDecisions},
+    {"model", FuzzModel},
+    {"options", FuzzOptions},
+    {"packets", FuzzPackets},
+    {"session", FuzzSession},
+    {"text", FuzzText},
+    {"y4m", FuzzY4m}};
 
 }  // namespace vmafd::fuzz

@@ -89,7 +89,8 @@ class Bench:
         self.folder, self.way = folder, way
         self._vmafc = "$VMAFC --backend cpu"
         if way in ("packets", "frames"):
-            self._vmafc += f" --server {start_daemon().address}"
+            self.daemon = start_daemon()
+            self._vmafc += f" --server {self.daemon.address}"
         if way == "frames":
             self._vmafc += " --decode_locally"
         if way == "program":
@@ -97,7 +98,7 @@ class Bench:
             self._vmafc = f"env VMAFD_FFMPEG_DIR={programs} {self._vmafc}"
 
     def make(self, script):
-        shell(TOOLS + script, self.folder)
+        return shell(TOOLS + script, self.folder).stdout
 
     def run(self, flags, status=0, lead=""):
         return shell(f"{TOOLS} {lead} {self._vmafc} {flags}", self.folder, status)

@@ -123,6 +123,13 @@ def vmafc_log(reference, distorted, *flags):
     return json.loads(run(VMAFC, *command, *flags).stdout)
 
 
+def peak_mib(*flags):
+    """Of a job that succeeds. A small parent keeps this process's memory out of the figure."""
+    script = "import os, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3)"
+    script += "; import resource; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    return int(run("python3", "-S", "-c", script, VMAFC, "--backend=cpu", *flags).stdout) / 1024
+
+
 def column(log, name="vmaf"):
     return [frame["metrics"][name] for frame in log["frames"]]
 

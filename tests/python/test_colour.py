@@ -140,7 +140,8 @@ def test_hdr_against_sdr_is_named(here):
 def test_full_range_is_scaled_to_another_depth(both):
     both.make(
         """y4m $C/photo_444_odd_ref.y4m a.y4m -vf scale=out_range=pc -color_range pc
-        y4m a.y4m t.y4m -pix_fmt yuv444p10le -color_range pc; ff -i a.y4m -color_range pc -c:v ffv1 a.mkv
+        y4m a.y4m t.y4m -pix_fmt yuv444p10le -color_range pc
+        ff -i a.y4m -color_range pc -c:v ffv1 a.mkv
         y4m r8.y4m deep.y4m -pix_fmt yuv420p10le"""
     )
     for pair in ("a.y4m -d t.y4m", "t.y4m -d a.y4m", "t.y4m -d a.mkv"):

@@ -100,7 +100,8 @@ def test_a_photographs_own_orientation_is_obeyed(here):
 
 INTERLACED = """
 ff -r 50 -i r.y4m r50.y4m; y4m r50.y4m r25.y4m -vf framestep=2
-y4m r50.y4m i.y4m -vf 'setfield={0},separatefields,select=not(mod(n\\,4))+not(mod(n+1\\,4)),weave={1},setpts=N/25/TB' -r 25
+in_turn='select=not(mod(n\\,4))+not(mod(n+1\\,4))'
+y4m r50.y4m i.y4m -vf "setfield={0},separatefields,$in_turn,weave={1},setpts=N/25/TB" -r 25
 h264 i.y4m i.mp4 --{0} --crf 10
 """
 

@@ -13,14 +13,17 @@ import pytest
 
 import vmafd
 from peers import encode, shell
-from support import BIN, TEST_MODEL, VMAFC, column, eventually, make_identity, run, vmafc_log
-
-
-def peak_mib(*flags):
-    """Of a job that succeeds. A small parent keeps this process's memory out of the figure."""
-    script = "import os, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3)"
-    script += "; import resource; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    return int(run("python3", "-S", "-c", script, VMAFC, "--backend=cpu", *flags).stdout) / 1024
+from support import (
+    BIN,
+    TEST_MODEL,
+    VMAFC,
+    column,
+    eventually,
+    make_identity,
+    peak_mib,
+    run,
+    vmafc_log,
+)
 
 
 def blank_clip(folder, width, height, frames):

@@ -132,6 +132,9 @@ def test_codes_stand_beside_the_texts_in_logs_and_lines(here):
 
 
 def test_the_manual_lists_every_code():
-    codes = re.findall(r'\[\] = "(\w+)";', (ROOT / "client/job/remark.h").read_text())
+    header = (ROOT / "client/job/remark.h").read_text()
+    codes = re.findall(r'\[\] = "(\w+)";', header)
+    warnings, every_warning = header.split("namespace warning")[1].split("kAll[]")
+    assert re.findall(r"\bk[A-Z]\w+", warnings) == re.findall(r"\bk[A-Z]\w+", every_warning)
     listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/remarks.md").read_text(), re.M)
     assert sorted(listed) == sorted(codes)

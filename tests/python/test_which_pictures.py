@@ -21,7 +21,9 @@ printf '#EXT-X-STREAM-INF:BANDWIDTH=%s\\n%s\\n' 200000 s.m3u8 600000 d.m3u8 >>ma
 )
 HALVES = """
 y4m r.y4m a.y4m -frames:v 24; y4m r.y4m b.y4m -vf trim=start_frame=24
-for n in a b; do y4m $n.y4m small_$n.y4m -s 256x144; h264 $n.y4m $n.ts; h264 small_$n.y4m small_$n.ts; done
+for n in a b; do
+  y4m $n.y4m small_$n.y4m -s 256x144; h264 $n.y4m $n.ts; h264 small_$n.y4m small_$n.ts
+done
 """
 
 
@@ -298,7 +300,8 @@ def test_the_environment_changes_nothing(everywhere):
 def test_the_probe_describes_without_scoring(here):
     here.make(
         TWO_STREAMS
-        + """two -disposition:v:0 0 -disposition:v:1 default t.mkv; cat bt709.264 smpte170m.264 >t.264
+        + """two -disposition:v:0 0 -disposition:v:1 default t.mkv
+        cat bt709.264 smpte170m.264 >t.264
         ff -display_rotation 90 -i d.mp4 -c copy turned.mp4
         ff -i d.mp4 -c copy -hls_time 0.4 -hls_list_size 0 t.m3u8; rm t1.ts"""
     )

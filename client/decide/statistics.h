@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,13 @@ using Statistics = std::vector<std::pair<std::string, double>>;
 
 Statistics ComputeStatistics(std::span<const FrameScores> frames, size_t column,
                              const ClipRange& range, std::span<const double> percentiles);
+Statistics ComputeStatistics(std::vector<double> values, std::span<const double> percentiles);
 
+// NaN if there is none.
+double StatisticNamed(const Statistics& statistics, std::string_view name);
+
+// "0:01:02.040".
+std::string FormatTime(double seconds);
 // "5-9" or "5-".
 std::string ToString(const ClipRange& range);
 

@@ -1,21 +1,29 @@
-#include "client/report/statistics.h"
+#include "client/decide/statistics.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 
 namespace vmafd {
 
 Statistics ComputeStatistics(std::span<const FrameScores> frames, size_t column,
                              const ClipRange& range, std::span<const double> percentiles) {
   std::vector<double> values;
+  for (const FrameScores& frame : frames) {
+    if (frame.frame >= range.begin && frame.frame < range.end.value_or(INT64_MAX))
+      values.push_back(frame.values[column]);
+  }
+  return ComputeStatistics(std::move(values), percentiles);
+}
+
+Statistics ComputeStatistics(std::vector<double> values, std::span<const double> percentiles) {
   double sum = 0;
   double inverse_sum = 0;
-  for (const FrameScores& frame : frames) {
-    if (frame.frame < range.begin || frame.frame >= range.end.value_or(INT64_MAX)) continue;
-    sum += values.emplace_back(frame.values[column]);
-    inverse_sum += 1 / (values.back() + 1);
+  for (const double value : values) {
+    sum += value;
+    inverse_sum += 1 / (value + 1);
   }
   if (values.empty()) return {};
   const auto count = static_cast<double>(values.size());
@@ -38,6 +46,17 @@ Statistics ComputeStatistics(std::span<const FrameScores> frames, size_t column,
   for (const double percent : percentiles)
     statistics.emplace_back(absl::StrCat("p", percent), at(percent));
   return statistics;
+}
+
+double StatisticNamed(const Statistics& statistics, std::string_view name) {
+  const auto found = std::ranges::find(statistics, name, &Statistics::value_type::first);
+  return found != statistics.end() ? found->second : NAN;
+}
+
+std::string FormatTime(double seconds) {
+  const int64_t milliseconds = std::llround(std::max(seconds, 0.0) * 1000);
+  return absl::StrFormat("%d:%02d:%02d.%03d", milliseconds / 3600000, milliseconds / 60000 % 60,
+                         milliseconds / 1000 % 60, milliseconds % 1000);
 }
 
 std::string ToString(const ClipRange& range) {
