@@ -36,7 +36,7 @@ absl::StatusOr<VideoReader> VideoReader::Open(const std::string& path, std::stop
                               : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat file;
   if (!opened.valid() || fstat(opened.get(), &file) != 0) {
-    const absl::Status failure = absl::ErrnoToStatus(errno, "cannot open " + reader.name_);
+    absl::Status failure = absl::ErrnoToStatus(errno, "cannot open " + reader.name_);
     if (!absl::IsNotFound(failure)) return failure;
     if (!absl::StrContains(path, "://")) {
       VMAFD_ASSIGN_OR_RETURN(reader.sequence_, FindImageSequence(path));

@@ -77,7 +77,7 @@ struct Reader {
     if constexpr (std::is_same_v<T, bool>) {
       number = bytes == "\1";
     } else if (is_good()) {
-      std::memcpy(&number, bytes.data(), sizeof(T));
+      std::memcpy(&number, bytes.data(), bytes.size());
     }
   }
   void Text(std::string& text) {

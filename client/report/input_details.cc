@@ -65,8 +65,7 @@ ReportJson InputDetails(const InputResult& input) {
   ReportJson out = {{"path", input.options.path},
                     {"name", input.name},
                     {"format", ToString(description.first.format)}};
-  if (!description.is_stills || input.frame_rate)
-    out["frame_rate"] = RoundedScore(input.frame_rate.value_or(NAN), 0);
+  out["frame_rate"] = RoundedScore(input.frame_rate.value_or(NAN), 0);
   out["frames_skipped"] = input.frames_skipped;
   out["frames_read"] = input.frames_read;
   if (!input.decoder.empty()) out["decoder"] = input.decoder;

@@ -38,7 +38,7 @@ CellGroups CellsOf(const Row& row, int digits) {
                          {"frames", absl::StrCat(row.frames)}}}};
   for (const auto& [name, statistics] : row.metrics) {
     for (const auto& [statistic, value] : statistics)
-      groups[2].emplace_back(name + "_" + statistic, number(value));
+      groups[2].emplace_back(absl::StrCat(name, "_", statistic), number(value));
   }
   for (const auto& [name, value] : row.aggregates) groups[2].emplace_back(name, number(value));
   std::vector<std::string> missed;

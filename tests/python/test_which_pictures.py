@@ -115,7 +115,7 @@ def test_image_sequences(everywhere):
     sequence = everywhere.sound("-r %04d.png -d t.mp4")
     assert sequence.frames == 8
     assert sequence.mean() == pytest.approx(88.05, abs=0.1)
-    assert "frame_rate" not in sequence.details["reference"]
+    assert sequence.details["reference"]["frame_rate"] is None
     assert everywhere.sound("-r 100%/shot_%d.tiff -d t.mp4").scores() == sequence.scores()
     assert everywhere.sound("-r %04d.png -d t.mp4 --frames 3-4").scores() == sequence.scores()[3:5]
     assert "identical" in everywhere.sound("-r 0001.png -d 50%d.png").codes("note")
