@@ -27,6 +27,14 @@ bool ReceiveBytes(int socket, void* data, size_t size) {
 
 }  // namespace
 
+std::string ToBytes(double score) { return {reinterpret_cast<const char*>(&score), sizeof(score)}; }
+
+double FromBytes(const std::string& bytes) {
+  double score = 0;
+  bytes.copy(reinterpret_cast<char*>(&score), sizeof(score));
+  return score;
+}
+
 bool Send(int socket, const Message& message) {
   std::string bytes;
   AppendSize(bytes, message.size());

@@ -12,6 +12,7 @@
 //   open      width, height, depth, pixel format, first index      each input's bytes in a slot
 //   frame     (it is in the next slot)
 //   flush
+//   import    name, a double's bytes, index
 //   pool      model's number or "", name or suffix, method,
 //             first and last index                                 a double's bytes
 //   log       format
@@ -47,6 +48,10 @@ inline constexpr char kLogPiece[] = "piece";
 // that sends nothing for kLongestSilence is given up.
 inline constexpr char kStillWorking[] = "working";
 inline constexpr std::chrono::seconds kLongestSilence{20};
+
+// A score as a part of a message, and back.
+std::string ToBytes(double score);
+double FromBytes(const std::string& bytes);
 
 // These block, and fail only if the other end has gone or the socket's time is up. Neither raises
 // SIGPIPE.

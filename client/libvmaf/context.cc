@@ -15,11 +15,22 @@
 using std::to_string;
 using vmafd::MutexLock;
 using vmafd::ResultFile;
+using vmafd::libvmaf::CheckPlanes;
+using vmafd::libvmaf::Consume;
 using vmafd::libvmaf::Failure;
 using vmafd::libvmaf::HelperProcess;
 using vmafd::libvmaf::kSlots;
 using vmafd::libvmaf::Message;
 using vmafd::libvmaf::Require;
+using vmafd::libvmaf::SoundBytes;
+
+namespace {
+
+Failure MissingIndex(int64_t index) {
+  return {EINVAL, "index " + to_string(index) + " has not been read, and later ones wait for it"};
+}
+
+}  // namespace
 
 VmafContext::VmafContext(const VmafConfiguration& config) {
   const MutexLock lock(mutex_);
@@ -82,6 +93,29 @@ void VmafContext::Open(const Shape& shape, unsigned index) {
   first_index_ = index;
 }
 
+std::array<std::span<uint8_t>, 2> VmafContext::NextSlot() {
+  PostFrame();
+  helper_.AwaitAnswers(kSlots - 1);
+  const std::span<uint8_t> slot = slots_.subspan(frames_ % kSlots * (slots_.size() / kSlots));
+  return {slot.first(frame_bytes_[0]), slot.subspan(frame_bytes_[0], frame_bytes_[1])};
+}
+
+void VmafContext::SendEarlyPictures() {
+  if (early_.empty()) return;
+  if (!is_open()) Open(*shape_, early_.lowest_index());
+  while (const auto* pair = early_.Find(next_index())) {
+    const std::array<std::span<uint8_t>, 2> slot = NextSlot();
+    for (int input = 0; input < 2; ++input) {
+      CheckPlanes((*pair)[input].size(), slot[input].size());
+      std::memcpy(slot[input].data(), (*pair)[input].data(), slot[input].size());
+    }
+    early_.Drop(next_index());
+    ++frames_;
+    helper_.Post({"frame"});
+  }
+}
+
+// Nothing may throw once the pictures are taken, so those that they unblock go with the next call.
 void VmafContext::Read(const VmafPicture& reference, VmafPicture distorted, unsigned index) {
   const MutexLock lock(mutex_);
   const auto shape = [](const VmafPicture& picture) {
@@ -89,29 +123,41 @@ void VmafContext::Read(const VmafPicture& reference, VmafPicture distorted, unsi
   };
   Require(!flushed_, "the context has been flushed");
   Require(shape(reference) == shape(distorted), "the two pictures differ in size, depth or format");
-  if (!shape_) Open(shape(reference), index);
-  Require(shape(reference) == *shape_,
+  Require(!shape_ || shape(reference) == *shape_,
           "the pictures differ from the first in size, depth or format");
-  if (index != first_index_ + frames_) {
-    throw Failure(EINVAL, "the next index is " + to_string(first_index_ + frames_) + ", not " +
-                              to_string(index));
+  if (!is_open() && index == 0) Open(shape(reference), index);
+  if (is_open() || early_.ShowTheStart()) SendEarlyPictures();
+  if (index < first_index_) {
+    throw Failure(EINVAL, "index " + to_string(index) + " comes too late: the clip started with " +
+                              to_string(first_index_));
   }
-  vmafd::libvmaf::CheckPlanes(reference, frame_bytes_[0]);
-  vmafd::libvmaf::CheckPlanes(distorted, frame_bytes_[1]);
-  PostFrame();
-  helper_.AwaitAnswers(kSlots - 1);
-  const std::span<uint8_t> slot = slots_.subspan(frames_ % kSlots * (slots_.size() / kSlots));
-  // One picture may stand for both. Then it is copied here, before it is freed below.
+  if (index < next_index() || early_.Find(index) != nullptr)
+    throw Failure(EINVAL, "index " + to_string(index) + " has been read already");
+  const std::array<size_t, 2> sound_bytes = {SoundBytes(reference), SoundBytes(distorted)};
+  for (int input = 0; input < 2; ++input) CheckPlanes(sound_bytes[input], frame_bytes_[input]);
+  // One picture may stand for both. Then it is copied as the distorted one, before it is freed.
   if (distorted.ref == reference.ref) distorted.ref = nullptr;
-  packing_ = {vmafd::libvmaf::Consume(distorted, slot.subspan(frame_bytes_[0], frame_bytes_[1])),
-              vmafd::libvmaf::Consume(reference, slot.first(frame_bytes_[0]))};
+  if (!is_open() || index != next_index()) {
+    early_.Hold(index, {reference, distorted}, is_open() ? frame_bytes_ : sound_bytes);
+    shape_ = shape(reference);
+    return;
+  }
+  const std::array<std::span<uint8_t>, 2> slot = NextSlot();
+  packing_ = {Consume(distorted, slot[1]), Consume(reference, slot[0])};
   ++frames_;
 }
 
 void VmafContext::Flush() {
   const MutexLock lock(mutex_);
+  SendEarlyPictures();
+  if (!early_.empty()) throw MissingIndex(next_index());
   Require(!std::exchange(flushed_, true), "the context has been flushed");
   Call({"flush"});
+}
+
+void VmafContext::Import(const char* feature, double value, unsigned index) {
+  const MutexLock lock(mutex_);
+  Call({"import", feature, vmafd::libvmaf::ToBytes(value), to_string(index)});
 }
 
 double VmafContext::Pool(const VmafModel* model, const char* name, Pooling pooling) {
@@ -122,11 +168,17 @@ double VmafContext::Pool(const VmafModel* model, const char* name, Pooling pooli
     Require(used != models_.end(), "the model was not given to vmaf_use_features_from_model");
     number = to_string(used - models_.begin());
   }
-  const Message answer = Call({"pool", number, name, to_string(pooling.method),
-                               to_string(pooling.first), to_string(pooling.last)});
-  double score = 0;
-  std::memcpy(&score, answer.at(0).data(), sizeof(score));
-  return score;
+  SendEarlyPictures();
+  try {
+    return vmafd::libvmaf::FromBytes(Call({"pool", number, name, to_string(pooling.method),
+                                           to_string(pooling.first), to_string(pooling.last)})
+                                         .at(0));
+  } catch (const Failure& failure) {
+    // The helper knows nothing of the pictures that are held.
+    if (failure.code == EINVAL && !early_.empty() && pooling.last >= next_index())
+      throw MissingIndex(next_index());
+    throw;
+  }
 }
 
 // The path is the host's, and may name one of its streams, so the helper does not open it.
@@ -134,6 +186,7 @@ void VmafContext::WriteLog(const char* path, VmafOutputFormat format) {
   const MutexLock lock(mutex_);
   std::optional<ResultFile> file;
   try {
+    SendEarlyPictures();
     Call({"log", to_string(format)}, [&](std::string_view piece) {
       if (!file) file.emplace(path, ResultFile::kOverwrite);
       file->Append(piece);

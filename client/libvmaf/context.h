@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/mutex.h"
+#include "client/libvmaf/early_pictures.h"
 #include "client/libvmaf/helper_process.h"
 #include "client/libvmaf/models.h"
 #include "libvmaf/libvmaf.h"
@@ -37,8 +38,9 @@ struct VmafContext {
   void Use(const char* feature, const VmafFeatureDictionary* dictionary);
   // Scores a pair. On success the context owns the pictures, and frees them.
   void Read(const VmafPicture& reference, VmafPicture distorted, unsigned index);
-  // Ends the clip, and waits for its last scores.
+  // Ends the clip, and waits for its last scores. If an index is missing, it changes nothing.
   void Flush();
+  void Import(const char* feature, double value, unsigned index);
   // Pools the score called `name`. With a model, `name` is a suffix to the model's name.
   double Pool(const VmafModel* model, const char* name, Pooling pooling);
   // An old file stays unless the whole log can be written.
@@ -53,6 +55,14 @@ struct VmafContext {
   using Shape = std::array<unsigned, 4>;
 
   void Open(const Shape& shape, unsigned index) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool is_open() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !slots_.empty(); }
+  int64_t next_index() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return first_index_ + frames_;
+  }
+  // Waits until the next frame's slot is free.
+  std::array<std::span<uint8_t>, 2> NextSlot() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Sends the early pairs whose turn has come. If none was sent yet, the lowest starts the clip.
+  void SendEarlyPictures() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Of a session that has failed. Returns words that name the file, or nothing if there is none.
   std::string WritePartialLog(const std::string& path, VmafOutputFormat format)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -68,8 +78,10 @@ struct VmafContext {
   std::optional<VmafPictureConfiguration> preallocated_ ABSL_GUARDED_BY(mutex_);
   // The ids of the models in use, in the helper's order.
   std::vector<int64_t> models_ ABSL_GUARDED_BY(mutex_);
-  // The next four are set by the first picture.
+  // Of the first picture.
   std::optional<Shape> shape_ ABSL_GUARDED_BY(mutex_);
+  vmafd::libvmaf::EarlyPictures early_ ABSL_GUARDED_BY(mutex_);
+  // The next three are set when the session opens.
   std::array<size_t, 2> frame_bytes_ ABSL_GUARDED_BY(mutex_) = {};
   std::span<uint8_t> slots_ ABSL_GUARDED_BY(mutex_);
   int64_t first_index_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -184,8 +184,12 @@ int vmaf_write_output(VmafContext* context, const char* path, VmafOutputFormat f
   });
 }
 
-int vmaf_import_feature_score(VmafContext*, const char*, double, unsigned) {
-  return Report(__func__, ENOSYS, "scores from elsewhere are not offered");
+int vmaf_import_feature_score(VmafContext* context, const char* feature, double value,
+                              unsigned index) {
+  return GuardContext(__func__, context, [&] {
+    RequirePointers(feature);
+    context->Import(feature, value, index);
+  });
 }
 
 // No header declares these, so builds do not find them. Programs that have them still load.

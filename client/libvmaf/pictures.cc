@@ -130,16 +130,23 @@ void Release(VmafPicture& picture) {
   picture = {};
 }
 
-void CheckPlanes(const VmafPicture& picture, size_t bytes) {
-  for (int plane = 0; bytes > 0; ++plane) {
+size_t SoundBytes(const VmafPicture& picture) {
+  size_t bytes = 0;
+  for (int plane = 0; plane < (picture.pix_fmt == VMAF_PIX_FMT_YUV400P ? 1 : 3); ++plane) {
     const auto [row_bytes, rows] = PackedPlane(picture, plane);
     const unsigned width = picture.w[plane];
     const unsigned height = picture.h[plane];
-    Require(picture.data[plane] != nullptr && width > 0 && height > 0 &&
-                (width + 1) * SampleBytes(picture) >= row_bytes && height + 1 >= rows,
-            "a plane of the picture is missing, or too small for its format");
-    bytes -= row_bytes * rows;
+    if (picture.data[plane] == nullptr || width == 0 || height == 0 ||
+        (width + 1) * SampleBytes(picture) < row_bytes || height + 1 < rows)
+      break;
+    bytes += row_bytes * rows;
   }
+  return bytes;
+}
+
+void CheckPlanes(size_t sound_bytes, size_t bytes) {
+  Require(sound_bytes > 0 && sound_bytes >= bytes,
+          "a plane of the picture is missing, or too small for its format");
 }
 
 std::future<void> Consume(const VmafPicture& picture, std::span<uint8_t> out) {

@@ -14,8 +14,10 @@ void Allocate(VmafPicture& picture, VmafPixelFormat format, unsigned depth, unsi
               unsigned height);
 void Release(VmafPicture& picture);
 
-// Throws unless the picture has the planes that make up a frame's first `bytes`.
-void CheckPlanes(const VmafPicture& picture, size_t bytes);
+// The packed size of the picture's planes, up to the first that is missing or too small.
+size_t SoundBytes(const VmafPicture& picture);
+// Throws unless a picture of `sound_bytes` has the planes that make up a frame's first `bytes`.
+void CheckPlanes(size_t sound_bytes, size_t bytes);
 
 // Fills `out` with the picture's leading planes, without padding, and frees the picture if it has a
 // `ref`. The engine rounds subsampled sides up and libvmaf down, so an odd side repeats its last

@@ -9,6 +9,7 @@ import resource
 import signal
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -62,6 +63,14 @@ def picture(frame, width=160, height=90):
                 made.data[i] + y * made.stride[i], plane[y].ctypes.data, made.w[i] * frame.itemsize
             )
     return made
+
+
+def read_frames(path, count, width, height):
+    """Of a Y4M file of 8-bit 4:2:0."""
+    with path.open("rb") as file:
+        file.readline()
+        size = len(b"FRAME\n") + width * height * 3 // 2
+        return np.frombuffer(file.read(count * size), np.uint8).reshape(count, size)[:, 6:]
 
 
 def options(**given):
@@ -265,6 +274,94 @@ def test_indices_may_start_anywhere(made_up_model, pair):
         assert context.ask("score_at_index", [model], 9) == -errno.EINVAL
 
 
+@pytest.mark.parametrize("first", [0, 7])
+@pytest.mark.parametrize("seed", [1, 2])
+def test_pictures_in_any_order_get_the_scores_of_the_right_one(made_up_model, pair, first, seed):
+    random = np.random.default_rng(seed)
+    order = [*random.permutation(16), *(16 + random.permutation(84))]
+    model = load()
+    with Context(model) as context:
+        for frame in map(int, order):
+            assert context.read(pair, frame, first + frame) == 0
+        assert context.read_pictures(None, None, 0) == 0
+        scores = [context.ask("score_at_index", [model], first + frame) for frame in range(100)]
+    assert scores == column(vmafc_log(pair[0].path, pair[1].path))
+
+
+def test_pictures_out_of_order_have_libvmafs_scores(shared):
+    size = (576, 324)
+    clips = [
+        SimpleNamespace(frames=read_frames(shared / f"clips/src01_576x324_{side}.y4m", 3, *size))
+        for side in ("ref", "dis")
+    ]
+    model = load()
+    with Context(model) as context:
+        assert context.use_feature(b"psnr", None) == 0
+        for frame in (0, 2, 1):
+            assert context.read(clips, frame, size=size) == 0
+        assert context.read_pictures(None, None, 0) == 0
+        psnr = [context.ask("feature_score_at_index", [b"psnr_y"], i) for i in range(3)]
+        vmaf = [context.ask("score_at_index", [model], i) for i in range(3)]
+    assert psnr == pytest.approx([34.7608, 31.8832, 30.9938], abs=1e-4)
+    assert vmaf == pytest.approx([83.8563, 82.6398, 81.1966], abs=1e-4)
+
+
+def test_a_missing_index_is_named_and_may_still_come(pair, capfd):
+    def refused(result, cause):
+        assert result == -errno.EINVAL
+        assert cause in capfd.readouterr().err
+
+    scores = column(vmafc_log(pair[0].path, pair[1].path, "-n", "--feature=psnr"), "psnr_y")
+    with Context() as context:
+        assert context.use_feature(b"psnr", None) == 0
+        assert context.read(pair, 5) == context.read(pair, 3) == 0
+        refused(context.read(pair, 5), "index 5 has been read already")
+        assert context.ask("feature_score_at_index", [b"psnr_y"], 3) == scores[3]
+        refused(context.read(pair, 2), "the clip started with 3")
+        refused(context.ask("feature_score_at_index", [b"psnr_y"], 5), "index 4 has not been read")
+        refused(context.read_pictures(None, None, 0), "index 4 has not been read")
+        assert context.read(pair, 4) == context.read_pictures(None, None, 0) == 0
+        assert context.ask("feature_score_pooled", [b"psnr_y", MAX], 3, 5) == max(scores[3:6])
+
+
+def test_imported_scores_need_no_pictures(tmp_path, capfd):
+    with Context() as context:
+        for index, value in ((1, 3), (0, 1)):
+            assert context.import_feature_score(b"mine", c.c_double(value), index) == 0
+        assert context.import_feature_score(b"mine", c.c_double(9), 1) == -errno.EINVAL
+        assert context.ask("feature_score_pooled", [b"mine", MEAN], 0, 1) == 2
+        assert context.ask("feature_score_at_index", [b"mine"], 1) == 3
+        assert context.ask("feature_score_pooled", [b"mine", MEAN], 0, 2**32 - 1) == -errno.EINVAL
+        assert "index 2 has no score 'mine'" in capfd.readouterr().err
+        assert context.write_output(bytes(tmp_path / "log.json"), 2) == 0
+    log = json.loads((tmp_path / "log.json").read_text())
+    assert column(log, "mine") == [1, 3]
+    assert log["pooled_metrics"]["mine"]["mean"] == 2
+
+
+def test_imported_scores_are_logged_beside_computed_ones(pair, tmp_path):
+    with Context(subsample=2) as context:
+        assert context.use_feature(b"psnr", None) == 0
+        for index in (2, 3, 100):
+            assert context.import_feature_score(b"mine", c.c_double(index), index) == 0
+        context.read_all(pair)
+        assert context.write_output(bytes(tmp_path / "log.json"), 2) == 0
+        mean = context.ask("feature_score_pooled", [b"psnr_y", MEAN], 0, 99)
+    log = json.loads((tmp_path / "log.json").read_text())
+    assert column(log, "mine") == [None, 2, *48 * [None], 100]
+    assert [score is None for score in column(log, "psnr_y")] == [*50 * [False], True]
+    assert log["pooled_metrics"]["mine"]["mean"] == 51
+    assert log["pooled_metrics"]["psnr_y"]["mean"] == pytest.approx(mean, abs=1e-6)
+
+
+def test_a_score_that_was_imported_is_not_computed_too(pair, capfd):
+    with Context() as context:
+        assert context.use_feature(b"psnr", None) == 0
+        assert context.import_feature_score(b"psnr_y", c.c_double(1), 0) == 0
+        assert context.read(pair, 0) == -errno.EINVAL
+        assert "'psnr_y' cannot be both computed and imported" in capfd.readouterr().err
+
+
 def test_a_collection_gives_its_interval(shared, pair):
     model, collection, score = c.c_void_p(), c.c_void_p(), CollectionScore()
     assert lib.vmaf_model_load(c.byref(model), None, b"vmaf_b_v0.6.3") == -errno.EINVAL
@@ -324,10 +421,10 @@ def test_misuse_is_named_and_costs_nothing(made_up_model, pair, tmp_path, capfd)
         refused(context.use_feature(b"psnr", options(nope="1")), "nope")
         refused(context.ask("score_at_index", [model], 0), "no picture")
         assert context.read(pair, 0) == 0
-        refused(context.read(pair, 2), "the next index is 1")
+        refused(context.read(pair, 0), "read already")
         refused(context.read(pair, 1, size=(90, 160)), "differ from the first")
         refused(context.use_feature(b"psnr", None), "before the first picture")
-        refused(context.import_feature_score(b"x", c.c_double(1), 0), "not offered", errno.ENOSYS)
+        refused(context.import_feature_score(b"vmaf", c.c_double(1), 0), "computed and imported")
         refused(lib.vmaf_cuda_state_init(None, None), "not offered", errno.ENOSYS)
         assert context.read(pair, 1) == context.read_pictures(None, None, 0) == 0
         refused(context.read(pair, 2), "flushed")

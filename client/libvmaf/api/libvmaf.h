@@ -82,7 +82,8 @@ int vmaf_use_feature(VmafContext* context, const char* feature, VmafFeatureDicti
 int vmaf_preallocate_pictures(VmafContext* context, VmafPictureConfiguration config);
 int vmaf_fetch_preallocated_picture(VmafContext* context, VmafPicture* picture);
 
-// Each index is one more than the last. Success frees both pictures. Two null pictures flush.
+// Indices may come in any order, but each once, and without a gap by the flush. Success frees both
+// pictures. Two null pictures flush.
 int vmaf_read_pictures(VmafContext* context, VmafPicture* reference, VmafPicture* distorted,
                        unsigned index);
 
@@ -107,7 +108,8 @@ int vmaf_feature_score_pooled(VmafContext* context, const char* feature,
 
 int vmaf_write_output(VmafContext* context, const char* path, enum VmafOutputFormat format);
 
-// Not offered: gives -ENOSYS.
+// Takes a score from elsewhere, once for each index, to be pooled and logged like the others. The
+// context must not compute a score of that name.
 int vmaf_import_feature_score(VmafContext* context, const char* feature, double value,
                               unsigned index);
 

@@ -69,29 +69,18 @@ absl::StatusOr<Pooled> ScoreStore::Pool(const std::string& name, int64_t first, 
   return pooler.Summarise().pooled.at(0);
 }
 
-absl::Status ScoreStore::WriteLog(LogFormat format, int64_t frames_read, double seconds,
-                                  bool after_failure, TextSink sink) {
-  // The sink may be slow, so it works on a copy and holds up no scores.
-  std::vector<FrameScores> frames;
-  RenditionSummary summary;
-  bool complete = false;
-  {
-    const MutexLock lock(mutex_);
-    const absl::Status outcome = Await(ScorableEnd(frames_read));
-    if (!after_failure) VMAFD_RETURN_IF_ERROR(outcome);
-    if (after_failure && (outcome.ok() || frames_.empty()))
-      return Invalid("there is no partial log");
-    frames = frames_;
-    summary = pooler_.Summarise();
-    complete = outcome_.has_value() && outcome.ok();
-  }
-  const ReportJson details = {{"complete", complete},
-                              {"backend", BackendName(acceptance_.backend)},
-                              {"device", acceptance_.device},
-                              {"fingerprint", acceptance_.fingerprint}};
-  vmafd::WriteLog({acceptance_.renditions[0], frames, summary, details, frames_read / seconds},
-                  {format}, sink);
-  return absl::OkStatus();
+absl::StatusOr<LogParts> ScoreStore::CopyLog(int64_t frames_read, bool after_failure) {
+  const MutexLock lock(mutex_);
+  const absl::Status outcome = Await(ScorableEnd(frames_read));
+  if (!after_failure) VMAFD_RETURN_IF_ERROR(outcome);
+  if (after_failure && (outcome.ok() || frames_.empty())) return Invalid("there is no partial log");
+  return LogParts{acceptance_.renditions[0],
+                  frames_,
+                  pooler_.Summarise(),
+                  {{"complete", outcome_.has_value() && outcome.ok()},
+                   {"backend", BackendName(acceptance_.backend)},
+                   {"device", acceptance_.device},
+                   {"fingerprint", acceptance_.fingerprint}}};
 }
 
 }  // namespace vmafd::libvmaf

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/mutex.h"
-#include "client/report/log_writer.h"
+#include "client/libvmaf/helper/log_parts.h"
 #include "engine/scores/pooling.h"
 
 namespace vmafd::libvmaf {
@@ -25,12 +25,11 @@ class ScoreStore {
   void Close(const absl::Status& outcome);
 
   // Both wait for the scores that can be had from the `frames_read` frames sent so far. `first` and
-  // `last` are the caller's indices, and inclusive. After a failure the sink has not been called.
+  // `last` are the caller's indices, and inclusive.
   absl::StatusOr<Pooled> Pool(const std::string& name, int64_t first, int64_t last,
                               int64_t frames_read);
   // With `after_failure`, it succeeds only for a session that has failed with some frames scored.
-  absl::Status WriteLog(LogFormat format, int64_t frames_read, double seconds, bool after_failure,
-                        TextSink sink);
+  absl::StatusOr<LogParts> CopyLog(int64_t frames_read, bool after_failure);
 
  private:
   // One more than the last index that has its scores, or will have them without more frames.

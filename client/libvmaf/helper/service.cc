@@ -16,6 +16,7 @@
 #include "client/in_process/catalogue.h"
 #include "client/job/metric_specs.h"
 #include "client/libvmaf/helper/destination.h"
+#include "client/report/log_writer.h"
 #include "engine/scores/model_store.h"
 #include "libvmaf/libvmaf.h"
 
@@ -27,6 +28,10 @@ using Clock = std::chrono::steady_clock;
 int64_t Number(const std::string& text) { return static_cast<int64_t>(std::stoull(text)); }
 int Capped(const std::string& text) { return std::clamp<int64_t>(Number(text), 0, INT_MAX); }
 
+absl::Status BothComputedAndImported(const std::string& name) {
+  return Invalid("the score ", Quoted(name), " cannot be both computed and imported");
+}
+
 // libvmaf counts from 1, in the same order.
 static_assert(static_cast<int>(Chroma::kMono) == VMAF_PIX_FMT_YUV400P - 1);
 static_assert(static_cast<int>(LogFormat::kSub) == VMAF_OUTPUT_FORMAT_SUB - 1);
@@ -37,10 +42,10 @@ void FlushMessages() { StandardError().Flush({std::chrono::milliseconds(200)}); 
 
 absl::StatusOr<Message> Service::Serve(const Message& request) {
   static const std::map<std::string, Results (Service::*)(Arguments)> kVerbs = {
-      {"load", &Service::Load},          {"start", &Service::Start}, {"model", &Service::UseModel},
-      {"feature", &Service::UseFeature}, {"open", &Service::Open},   {"frame", &Service::Frame},
-      {"flush", &Service::Flush},        {"pool", &Service::Pool},   {"log", &Service::Log},
-      {"partial", &Service::PartialLog}};
+      {"load", &Service::Load},          {"start", &Service::Start},  {"model", &Service::UseModel},
+      {"feature", &Service::UseFeature}, {"open", &Service::Open},    {"frame", &Service::Frame},
+      {"flush", &Service::Flush},        {"pool", &Service::Pool},    {"log", &Service::Log},
+      {"partial", &Service::PartialLog}, {"import", &Service::Import}};
   return (this->*kVerbs.at(request.at(0)))(Arguments(request).subspan(1));
 }
 
@@ -108,10 +113,14 @@ Service::Results Service::Open(Arguments arguments) {
   request_.subsample = first_index % subsample_ == 0 ? subsample_ : 1;
   VMAFD_RETURN_IF_ERROR(NameModels(request_.models, model_paths_));
   VMAFD_RETURN_IF_ERROR(client_.get().status());
-  VMAFD_ASSIGN_OR_RETURN(stream_,
+  VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<ScoreStream> stream,
                          (*client_.get())->Open(request_, [this](const FrameScores& scores) {
                            scores_->Add(scores);
                          }));
+  for (const std::string& column : stream->acceptance().renditions[0].columns) {
+    if (imported_.Has(column)) return BothComputedAndImported(column);
+  }
+  stream_ = std::move(stream);
   const Acceptance& acceptance = stream_->acceptance();
   scores_.emplace(acceptance, first_index, subsample_);
   closer_ = std::jthread([this] { scores_->Close(stream_->Wait().status()); });
@@ -158,18 +167,29 @@ Service::Results Service::Flush(Arguments) {
   return Message();
 }
 
+Service::Results Service::Import(Arguments arguments) {
+  const std::string& name = arguments[0];
+  if (stream_ != nullptr &&
+      std::ranges::count(stream_->acceptance().renditions[0].columns, LoggedName(name)) > 0)
+    return BothComputedAndImported(name);
+  VMAFD_RETURN_IF_ERROR(imported_.Add(name, Number(arguments[2]), FromBytes(arguments[1])));
+  return Message();
+}
+
 Service::Results Service::Pool(Arguments arguments) {
   constexpr std::array kMethods = {&Pooled::min, &Pooled::max, &Pooled::mean,
                                    &Pooled::harmonic_mean};
   const size_t method = Number(arguments[2]) - VMAF_POOL_METHOD_MIN;
   if (method >= kMethods.size()) return Invalid("the pooling method is unknown");
-  if (!scores_) return Invalid("no picture has been read");
-  const std::string model =
-      arguments[0].empty() ? "" : request_.models.at(Number(arguments[0])).name;
-  VMAFD_ASSIGN_OR_RETURN(
-      const Pooled pooled,
-      scores_->Pool(model + arguments[1], Number(arguments[3]), Number(arguments[4]), frames_));
-  return Message{{reinterpret_cast<const char*>(&(pooled.*kMethods[method])), sizeof(double)}};
+  const std::string name =
+      (arguments[0].empty() ? "" : request_.models.at(Number(arguments[0])).name) + arguments[1];
+  const int64_t first = Number(arguments[3]);
+  const int64_t last = Number(arguments[4]);
+  if (!scores_ && !imported_.Has(name)) return Invalid("no picture has been read");
+  VMAFD_ASSIGN_OR_RETURN(const Pooled pooled, imported_.Has(name)
+                                                  ? imported_.Pool(name, first, last, subsample_)
+                                                  : scores_->Pool(name, first, last, frames_));
+  return Message{ToBytes(pooled.*kMethods[method])};
 }
 
 Service::Results Service::Log(Arguments arguments) {
@@ -186,11 +206,17 @@ absl::Status Service::SendLog(const std::string& format_number, bool after_failu
   const int64_t format = Number(format_number);
   if (format < VMAF_OUTPUT_FORMAT_XML || format > VMAF_OUTPUT_FORMAT_SUB)
     return Invalid("the log's format is unknown");
-  if (!scores_) return Invalid("no picture has been read");
+  if (!scores_ && (imported_.empty() || after_failure)) return Invalid("no picture has been read");
   const std::chrono::duration<double> elapsed = flushed_.value_or(Clock::now()) - started_;
-  return scores_->WriteLog(
-      static_cast<LogFormat>(format - 1), frames_, elapsed.count(), after_failure,
-      [](std::string_view piece) { SendToLibrary({kLogPiece, std::string(piece)}); });
+  LogParts log = {.details = {{"complete", true}}};
+  if (scores_) {
+    VMAFD_ASSIGN_OR_RETURN(log, scores_->CopyLog(frames_, after_failure));
+  }
+  imported_.AddTo(log, subsample_);
+  WriteLog({log.terms, log.frames, log.summary, log.details, frames_ / elapsed.count()},
+           {static_cast<LogFormat>(format - 1)},
+           [](std::string_view piece) { SendToLibrary({kLogPiece, std::string(piece)}); });
+  return absl::OkStatus();
 }
 
 void Service::PrintMessage(int level, std::string_view text) const {

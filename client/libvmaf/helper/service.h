@@ -13,6 +13,7 @@
 
 #include "client/client.h"
 #include "client/libvmaf/channel.h"
+#include "client/libvmaf/helper/imported_scores.h"
 #include "client/libvmaf/helper/score_store.h"
 
 namespace vmafd::libvmaf {
@@ -37,6 +38,7 @@ class Service {
   Results Open(Arguments arguments);
   Results Frame(Arguments arguments);
   Results Flush(Arguments arguments);
+  Results Import(Arguments arguments);
   Results Pool(Arguments arguments);
   Results Log(Arguments arguments);
   Results PartialLog(Arguments arguments);
@@ -54,6 +56,7 @@ class Service {
   std::shared_future<absl::StatusOr<std::unique_ptr<Client>>> client_;
   std::unique_ptr<ScoreStream> stream_;
   std::optional<ScoreStore> scores_;
+  ImportedScores imported_;
   // Waits for the stream's outcome, and closes `scores_` with it.
   std::jthread closer_;
   const uint8_t* slots_ = nullptr;
