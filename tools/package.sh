@@ -1,5 +1,5 @@
 #!/bin/bash
-# Makes the relocatable archive and the Python wheel. usage: package.sh [--quick] [FOLDER]
+# Makes the relocatable archive and the Python wheels. usage: package.sh [--quick] [FOLDER]
 # --quick keeps the kernels of `./dev build`: machine code for Hopper, and PTX for the rest.
 set -euo pipefail
 source "$(dirname "$0")/env.sh"
@@ -59,5 +59,17 @@ tar -C "$work" --owner=0 --group=0 -czf "$dist/vmafd-$version-linux-x86_64.tar.g
 # From a copy, since setuptools leaves files where it builds.
 mkdir "$work/wheel"
 cp -r --parents pyproject.toml docs/python.md client/python "$work/wheel"
-"$(prefix python)/bin/python" -B -m pip wheel --quiet --no-deps --no-index --no-build-isolation --wheel-dir "$dist" "$work/wheel"
+python=("$(prefix python)/bin/python" -B -m)
+"${python[@]}" pip wheel --quiet --no-deps --no-index --no-build-isolation --wheel-dir "$dist" "$work/wheel"
+
+# The platform wheel is that one and the programs. pip lays its data out in the environment as it
+# lies in the archive, so the programs find their libraries.
+"${python[@]}" wheel unpack --dest "$work/platform" "$dist/vmafd-$version-py3-none-any.whl" >/dev/null
+unpacked=$work/platform/vmafd-$version
+data=$unpacked/vmafd-$version.data/data
+mkdir -p "$data"
+(cd "$out" && cp -r --parents bin lib/vmafd share/vmafd/{licenses,models.sha256} "$data")
+rm "$data/lib/vmafd/libvmafd_client.so"
+sed -i 's/^Tag: .*/Tag: py3-none-manylinux_2_28_x86_64/' "$unpacked/vmafd-$version.dist-info/WHEEL"
+"${python[@]}" wheel pack --dest-dir "$dist" "$unpacked" >/dev/null
 ls "$dist/vmafd-$version"-*

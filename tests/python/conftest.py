@@ -48,6 +48,12 @@ def made_up_model(plain_environment, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def programs_on_path(monkeypatch):
+    """Where the Python package looks for vmafc and vmafd."""
+    monkeypatch.setenv("PATH", f"{BIN}/client:{BIN}/server", prepend=os.pathsep)
+
+
+@pytest.fixture
 def spawn(tmp_path):
     """Starts a process that ends with the test. Gives it, and the file of its output."""
     processes = []
@@ -88,7 +94,7 @@ def pair(tmp_path):
 
 @pytest.fixture(scope="session")
 def dist(tmp_path_factory):
-    """The folder of the archive and the wheel, which are made once for all tests."""
+    """The folder of the archive and the wheels, which are made once for all tests."""
     folder = tmp_path_factory.mktemp("dist")
     run(ROOT / "dev", "package", "--quick", folder)
     return folder

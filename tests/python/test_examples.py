@@ -31,7 +31,7 @@ def test_x264_live_has_the_scores_of_the_stream_that_it_writes(daemon, tmp_path)
 
 
 def test_crf_search_finds_the_last_crf_that_reaches_the_target(shared, start_daemon):
-    # As in the README, from a shell that has none of the pinned programs.
+    # From a shell that has none of the pinned programs.
     python = ["env", f"PATH={os.defpath}", ROOT / "dev", "python"]
     search = [*python, ROOT / "examples/crf_search.py", "--server", start_daemon().address]
     source = shared / "clips/src01_160x90_ref.y4m"

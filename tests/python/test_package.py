@@ -1,4 +1,4 @@
-"""The archive and the wheel, away from the checkout and its build environment."""
+"""The archive and the wheels, away from the checkout and its build environment."""
 
 import shutil
 import sys
@@ -124,7 +124,7 @@ def test_programs_build_against_it_with_the_systems_compiler(
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_python_package_installs_and_scores(dist, prefix, address, mean, tmp_path, source):
-    target = next(dist.glob("*.whl"))
+    target = next(dist.glob("*-any.whl"))
     assert target.name.startswith("vmafd-" + run(prefix / "bin/vmafc", "--version").stderr.strip())
     if source == "git":
         need("git")
@@ -140,3 +140,20 @@ def test_the_python_package_installs_and_scores(dist, prefix, address, mean, tmp
     run(*python, "-m", "pip", "install", "--no-index", "--no-build-isolation", target)
     assert list(tmp_path.glob("venv/lib/*/site-packages/vmafd/py.typed"))
     assert float(run(*python, "-c", PYTHON_PROGRAM, tmp_path / "venv", address).stdout) == mean
+
+
+def test_the_platform_wheel_alone_scores_compressed_files(dist, bare, pair, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for clip, name in zip(pair, ["r", "d"], strict=True):
+        run("x264", "-o", f"{name}.mkv", clip.path)
+        run("ffmpeg", "-i", f"{name}.mkv", "-c", "copy", f"{name}.mp4")
+    run(*BARE, sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", "venv")
+    python = [*bare, tmp_path / "venv/bin/python"]
+    run(*python, "-m", "pip", "install", "--no-index", next(dist.glob("*manylinux*.whl")))
+    program = """import vmafd
+(result,) = vmafd.score("r.mp4", "d.mp4")
+print(result.pooled["vmaf"].mean, vmafd.Client.local("cpu").capabilities().backend)"""
+    mean = vmafc_log("r.mp4", "d.mp4")["pooled_metrics"]["vmaf"]["mean"]
+    assert run(*python, "-c", program).stdout == f"{mean} cpu\n"
+    assert f"{mean:.6f}" in run(*bare, "venv/bin/vmafc", "-r", "r.mp4", "-d", "d.mp4").stdout
+    assert "--zones" in run(*bare, "venv/bin/vmafd-search", "--help").stdout

@@ -1,16 +1,21 @@
-"""Scores video on a vmafd daemon: NumPy frames in, scores out as they come."""
+"""Scores video files, NumPy frames and packets, on this host or on a vmafd daemon."""
 
 from vmafd._client import Capabilities, Client, Tls
 from vmafd._errors import (
     AccessDeniedError,
     BusyError,
     InvalidRequestError,
+    ProgramNotFoundError,
     UnavailableError,
     VmafdError,
 )
+from vmafd._files import Input, JobError, Result, score
 from vmafd._frames import Format, Frame
+from vmafd._packets import Coding, Packet
 from vmafd._requests import Feature, Model
 from vmafd._results import FrameScores, Pooled, Summary
+from vmafd._search.guessing import Probe
+from vmafd._search.search import Scene, search
 from vmafd._session import Session
 
 __all__ = [
@@ -18,16 +23,26 @@ __all__ = [
     "BusyError",
     "Capabilities",
     "Client",
+    "Coding",
     "Feature",
     "Format",
     "Frame",
     "FrameScores",
+    "Input",
     "InvalidRequestError",
+    "JobError",
     "Model",
+    "Packet",
     "Pooled",
+    "Probe",
+    "ProgramNotFoundError",
+    "Result",
+    "Scene",
     "Session",
     "Summary",
     "Tls",
     "UnavailableError",
     "VmafdError",
+    "score",
+    "search",
 ]

@@ -14,11 +14,14 @@ import grpc
 from vmafd import _wire
 from vmafd._errors import BusyError, from_rpc
 from vmafd._frames import Format, to_wire
+from vmafd._packets import Coding, coding_to_wire
+from vmafd._private_daemon import PrivateDaemon
 from vmafd._requests import Feature, Model, features_to_wire, models_to_wire
 from vmafd._session import Session
 
 _CAPABILITIES_SECONDS = 20
 _KEEPALIVE_MILLISECONDS = 30000
+_RECONNECT_MILLISECONDS = 1000
 _MOST_MESSAGE_BYTES = 4 << 20
 
 
@@ -54,6 +57,8 @@ class Client:
         address: HOST:PORT. Sessions take turns over the addresses of a DNS name.
         token: The bearer token, or a function that gives it for each session.
         retry_seconds: How long `open` keeps trying while the daemon is full.
+        resume: A session of frames that loses its daemon goes on with another, or with the same
+            once it is back, if that takes at most `retry_seconds`.
     """
 
     def __init__(
@@ -63,7 +68,10 @@ class Client:
         tls: Tls | None = None,
         token: str | Callable[[], str] | None = None,
         retry_seconds: float = 60,
+        resume: bool = False,
     ) -> None:
+        self._daemon: PrivateDaemon | None = None
+        self._resume_seconds = retry_seconds if resume else None
         self._address = address
         self._token = token
         self._retry_seconds = retry_seconds
@@ -75,6 +83,8 @@ class Client:
             ("grpc.http2.ping_timeout_ms", _KEEPALIVE_MILLISECONDS),
             ("grpc.http2.max_pings_without_data", 0),
         ]
+        if resume:
+            options.append(("grpc.max_reconnect_backoff_ms", _RECONNECT_MILLISECONDS))
         if tls is None:
             self._channel = grpc.insecure_channel(address, options)
             return
@@ -91,6 +101,18 @@ class Client:
         pems = (Path(file).read_bytes() if file else None for file in (tls.ca, tls.key, tls.cert))
         self._channel = grpc.secure_channel(address, grpc.ssl_channel_credentials(*pems), options)
 
+    @classmethod
+    def local(cls, backend: Literal["auto", "cpu", "cuda"] | None = None) -> "Client":
+        """Scores on this host, in a process that ends with the client or with this program.
+
+        Args:
+            backend: The default is $VMAFD_BACKEND, or else the GPU if there is one.
+        """
+        daemon = PrivateDaemon(backend)
+        client = cls(daemon.address, token=daemon.token)
+        client._daemon = daemon
+        return client
+
     def __enter__(self) -> "Client":
         return self
 
@@ -99,6 +121,8 @@ class Client:
 
     def close(self) -> None:
         self._channel.close()
+        if self._daemon is not None:
+            self._daemon.stop()
 
     def capabilities(self) -> Capabilities:
         call = self._channel.unary_unary(
@@ -116,8 +140,8 @@ class Client:
 
     def open(
         self,
-        reference: Format,
-        *renditions: Format,
+        reference: Format | Coding,
+        *renditions: Format | Coding,
         models: Sequence[Model | str] = (Model(),),
         features: Sequence[Feature | str] = (),
         model_scores_only: bool = False,
@@ -130,7 +154,8 @@ class Client:
         """Returns once the daemon has accepted the session.
 
         Args:
-            renditions: Up to 16. Without any there is one, in the reference's format.
+            renditions: Up to 16. Without any there is one, in the reference's format. An input
+                with a `Coding` takes packets in place of frames.
             model_scores_only: Leaves out the features of the models, which is faster.
             scale_to: The width and height to score at, instead of the reference's.
             subsample: Only every so many frames get scores.
@@ -142,11 +167,17 @@ class Client:
         if backend not in _wire.BACKENDS:
             raise ValueError(f"the back end must be one of {_wire.BACKENDS}, not {backend!r}")
         formats = [reference, *(renditions or [reference])]
+        pictures = [to_wire(f.format if isinstance(f, Coding) else f) for f in formats]
         width, height = scale_to or (0, 0)
         opening = _wire.Request(
             opening={
-                "reference": to_wire(reference),
-                "renditions": [to_wire(format) for format in formats[1:]],
+                "reference": pictures[0],
+                "renditions": pictures[1:],
+                "codings": [
+                    coding_to_wire(input, format)
+                    for input, format in enumerate(formats)
+                    if isinstance(format, Coding)
+                ],
                 "models": models_to_wire(models),
                 "features": features_to_wire(features),
                 "model_scores_only": model_scores_only,
@@ -168,7 +199,7 @@ class Client:
         deadline = time.monotonic() + self._retry_seconds
         while True:
             try:
-                return Session(self._start, opening, formats, self._address)
+                return Session(self._start, opening, formats, self._address, self._resume_seconds)
             except BusyError as error:
                 if error.retry_after is None:
                     raise

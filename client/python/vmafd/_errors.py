@@ -6,7 +6,7 @@ import grpc
 
 
 class VmafdError(Exception):
-    """A session was refused or has failed. Its text is the daemon's message.
+    """A session was refused or has failed, with the daemon's message; or a program has.
 
     Attributes:
         code: The name of the gRPC status, such as "INVALID_ARGUMENT".
@@ -41,6 +41,10 @@ class AccessDeniedError(VmafdError):
 
 class UnavailableError(VmafdError):
     """The daemon cannot be reached, is stopping, or has gone."""
+
+
+class ProgramNotFoundError(VmafdError):
+    """A program that is needed is not installed."""
 
 
 _KINDS: dict[str, type[VmafdError]] = {

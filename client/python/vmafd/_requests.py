@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +30,45 @@ class Model:
     overrides: Sequence[Feature] = ()
 
 
-def features_to_wire(features: Sequence[Feature | str]) -> list[dict[str, Any]]:
-    def text(value: object) -> str:
-        return str(value).lower() if isinstance(value, bool) else str(value)
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
+
+def _settings(values: Mapping[str, object]) -> str:
+    return ":".join(
+        f"{key}={_text(value)}".replace(":", "\\:")
+        for key, value in values.items()
+        if value is not None
+    )
+
+
+def feature_to_flag(feature: Feature | str) -> str:
+    """The value of vmafc's --feature."""
+    if isinstance(feature, str):
+        return feature
+    return f"{feature.name}={_settings(feature.options)}".removesuffix("=")
+
+
+def model_to_flag(model: Model | str) -> str:
+    """The value of vmafc's --model. A text is a version, or such a value already."""
+    if isinstance(model, str):
+        return model if "=" in model else _settings({"version": model})
+    return _settings(
+        {
+            **({"version": model.version} if model.path is None else {"path": fspath(model.path)}),
+            "name": model.name,
+            "disable_clip": model.disable_clip,
+            "enable_transform": model.enable_transform,
+            **{f"{f.name}.{key}": v for f in model.overrides for key, v in f.options.items()},
+        }
+    )
+
+
+def features_to_wire(features: Sequence[Feature | str]) -> list[dict[str, Any]]:
     return [
         {
             "name": feature.name,
-            "options": [{"name": key, "value": text(v)} for key, v in feature.options.items()],
+            "options": [{"name": key, "value": _text(v)} for key, v in feature.options.items()],
         }
         for feature in (Feature(f) if isinstance(f, str) else f for f in features)
     ]

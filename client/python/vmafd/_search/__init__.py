@@ -1,0 +1,1 @@
+"""The search for the cheapest quality setting that reaches a target."""
