@@ -38,4 +38,4 @@ describe | cmp - $descriptor || { echo "$descriptor is stale: run ./dev format" 
 "$python/ruff" format --no-cache --check
 "$python/ruff" check --no-cache
 "$python/mypy" --cache-dir "$cache/mypy"
-./bazelw build //... --config=tidy --action_env=CLANG_TOOLS="$tools"
+exec ./bazelw build //... --config=tidy --action_env=CLANG_TOOLS="$tools"

@@ -1,6 +1,6 @@
 """Counts the search's probes, and compares its result with a scan of every CRF.
 
-Run it as `./dev python tests/bench/search.py`, after `./dev build`.
+Run it as `./dev python tests/bench/search.py`, after `./dev build` and `./dev models`.
 """
 
 import os
@@ -17,7 +17,7 @@ SCENE_FRAMES = 48
 MADE_UP = (
     "testsrc2=320x180",
     "mandelbrot=320x180",
-    "life=320x180:seed=1:mold=10",
+    "life=s=320x180:seed=1:mold=10",
     "gradients=320x180:seed=1:speed=0.05:c0=red:c1=blue,noise=alls=12:allf=t",
     "sierpinski=320x180:seed=1",
 )
