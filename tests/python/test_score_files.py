@@ -52,6 +52,13 @@ def test_more_encodes_than_one_job_takes_come_in_order(tmp_path):
     clips = [Clip(tmp_path, 32, 32, 2, distortion).path for distortion in range(19)]
     results = vmafd.score(*clips, no_prediction=True, features=["psnr"])
     assert [result.name for result in results] == list(map(str, clips[1:]))
+    # The second time, vmafc finds its rows done, beside the table.
+    for table in (None, tmp_path / "t.csv", tmp_path / "t.csv"):
+        with pytest.raises(vmafd.JobError, match="nope") as caught:
+            vmafd.score(
+                *clips, tmp_path / "nope", no_prediction=True, features=["psnr"], table=table
+            )
+        assert [r.pooled for r in caught.value.results] == [r.pooled for r in results]
 
 
 def test_a_score_that_is_not_finite_is_nan(pair):

@@ -114,8 +114,8 @@ def score(
             errors="replace",
         )
         # With stream="all" their names have a second number, and after a failure another ending.
-        written = sorted(Path(folder).glob("[0-9]*"), key=_numbers_in_name)
-        results = [_read_log(log) for log in written]
+        written = [*Path(folder).glob("[0-9]*.json"), *Path(folder).glob("[0-9]*.json.partial")]
+        results = [_read_log(log) for log in sorted(written, key=_numbers_in_name)]
     if done.returncode != 0:
         message = done.stderr.strip() or f"vmafc ended with the status {done.returncode}"
         raise JobError(message, done.returncode, results)

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 # Scores that near a ceiling as quality rises, by the start of their names. The logarithm of what
 # they lack is almost a straight line over a CRF. VMAF is clipped a little below its true ceiling.
-_CEILINGS = {"vmaf": 103.0, "ssimulacra2": 101.0, "float_ssim": 1.0, "float_ms_ssim": 1.0}
+_CEILINGS = {"vmaf": 101.0, "ssimulacra2": 101.0, "float_ssim": 1.0, "float_ms_ssim": 1.0}
 # How much that logarithm grows over an encoder's whole range, until two probes say better.
-_USUAL_RISE = 5.0
+_USUAL_RISE = 7.0
+# A line says little far from its probes, since scores level off at both ends of the range.
+_LONGEST_JUMP_SHARE = 0.2
 # Later probes halve the range, which bounds their number whatever the curve.
 _MOST_INTERPOLATED_PROBES = 6
 
@@ -79,10 +81,12 @@ def _nearest(target: Target, probes: Sequence[Probe]) -> list[tuple[float, float
 
 
 def _slope(points: Sequence[tuple[float, float]]) -> float | None:
-    """Of the line through the nearest two, if it rises."""
+    """From the nearest to the next across the target, or else to the next. None if it falls."""
     if len(points) < 2:
         return None
-    slope = (points[1][1] - points[0][1]) / (points[1][0] - points[0][0])
+    value, shortfall = points[0]
+    other = next((point for point in points if point[1] * shortfall < 0), points[1])
+    slope = (other[1] - shortfall) / (other[0] - value)
     return slope if slope > 0 else None
 
 
@@ -90,10 +94,10 @@ def _crossing(
     target: Target, probes: Sequence[Probe], neighbour: Sequence[Probe], span: float
 ) -> float | None:
     points = _nearest(target, probes)
-    if not points:
+    usual = _USUAL_RISE / span if target.ceiling is not None and span > 0 else None
+    slope = _slope(points) or usual or _slope(_nearest(target, neighbour))
+    if not points or slope is None:
         return None
-    slope = _slope(points)
-    if slope is None and len(points) == 1:
-        usual = _USUAL_RISE / span if target.ceiling is not None and span > 0 else None
-        slope = _slope(_nearest(target, neighbour)) or usual
-    return None if slope is None else points[0][0] - points[0][1] / slope
+    value, shortfall = points[0]
+    longest = _LONGEST_JUMP_SHARE * span
+    return value - min(max(shortfall / slope, -longest), longest)
