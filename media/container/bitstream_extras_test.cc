@@ -26,7 +26,8 @@ TEST(BitstreamExtrasTest, Av1SaysItInTheLastBitOfItsSequenceHeader) {
 TEST(BitstreamExtrasTest, MessagesAreFoundBehindOthers) {
   // The first message has 257 bytes, one of them after an escape.
   const std::string other = absl::StrCat("\x05\xff\x02\0\0\3\1"s, std::string(254, '\x13'));
-  EXPECT_TRUE(FindExtras({"h264"}, absl::StrCat("\0\0\1\x06"s, other, "\x13\1\x01\x80")).film_grain);
+  EXPECT_TRUE(
+      FindExtras({"h264"}, absl::StrCat("\0\0\1\x06"s, other, "\x13\1\x01\x80")).film_grain);
   EXPECT_FALSE(FindExtras({"h264"}, absl::StrCat("\0\0\1\x06"s, other, "\x80")).film_grain);
   EXPECT_FALSE(FindExtras({"h264"}, "\0\0\1\x06\x13\1\x80\x80"s).film_grain);
   EXPECT_TRUE(FindExtras({"hevc"}, "\0\0\1\x4e\1\x2f\1\x01\x80"s).orientation);
