@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <cstring>
 #include <deque>
 #include <iterator>
 #include <optional>
@@ -294,7 +295,24 @@ class RemoteTransport final : public Transport {
       return false;
     const RenditionTerms& terms = acceptance_.renditions[scores.rendition];
     return (scores.values.empty() || scores.values.size() == terms.columns.size()) &&
-           scores.terms.size() == terms.aggregates.size();
+           scores.terms.size() == terms.sum_count() &&
+           scores.mean_terms.size() == terms.aggregates.size() - terms.sum_count();
+  }
+
+  // Gives scores the maps that have come ahead of them. Returns whether those fit.
+  bool AddMaps(std::string& pieces, FrameScores& scores) const {
+    if (scores.values.empty()) return true;
+    std::string_view left = pieces;
+    for (const MapTerms& terms : acceptance_.renditions[scores.rendition].maps) {
+      const size_t bytes = sizeof(float) * terms.size.area();
+      if (left.size() < bytes) return false;
+      const auto pixels = std::make_shared<std::vector<float>>(terms.size.area());
+      std::memcpy(pixels->data(), left.data(), bytes);
+      left.remove_prefix(bytes);
+      scores.maps.push_back(pixels);
+    }
+    pieces.clear();
+    return left.empty();
   }
 
   bool Fits(const Summary& summary) const {
@@ -312,12 +330,14 @@ class RemoteTransport final : public Transport {
     bool fits = true;
     v1::ScoreStreamResponse response;
     std::vector<FrameScores> scores;
+    std::string map_pieces;
     while (call_->Read(&response)) {
+      map_pieces += response.progress().map_piece();
       for (const v1::Decoding& decoding : response.progress().decoding())
         stream_.OnDecoding(FromProto(decoding));
       scores.clear();
       for (const v1::FrameScores& frame : response.progress().scores()) {
-        fits &= Fits(scores.emplace_back(FromProto(frame)));
+        fits &= Fits(scores.emplace_back(FromProto(frame))) && AddMaps(map_pieces, scores.back());
         last_scored_ = std::max(last_scored_, frame.frame());
       }
       if (response.has_summary()) {

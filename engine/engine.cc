@@ -78,7 +78,8 @@ absl::StatusOr<std::unique_ptr<Session>> Engine::Open(const Request& request,
   acceptance.session_id = ++last_session_id_;
   acceptance.backend = backend;
   acceptance.device = device_->name();
-  acceptance.fingerprint = SessionFingerprint(blueprint.plan->models);
+  acceptance.fingerprint =
+      SessionFingerprint(blueprint.plan->models, blueprint.plan->sensitivities);
   acceptance.slot_bytes = blueprint.layout.client_slot_bytes;
   for (size_t input = 0; input < acceptance.inputs.size(); ++input)
     acceptance.inputs[input].slot_offset = blueprint.layout.client_offsets[input];

@@ -69,10 +69,13 @@ const std::string& ArithmeticFingerprint() {
   return fingerprint;
 }
 
-std::string SessionFingerprint(std::span<const Model> models) {
+std::string SessionFingerprint(std::span<const Model> models,
+                               std::span<const double> sensitivities) {
   Digest digest;
   digest.Add(models);
-  return ArithmeticFingerprint() + (models.empty() ? "" : "-" + digest.Text());
+  if (!sensitivities.empty()) digest.Add(sensitivities);
+  return ArithmeticFingerprint() +
+         (models.empty() && sensitivities.empty() ? "" : "-" + digest.Text());
 }
 
 }  // namespace vmafd

@@ -11,8 +11,9 @@ namespace vmafd {
 // that library, so two hosts with different fingerprints may differ in a score's last bits.
 const std::string& ArithmeticFingerprint();
 
-// That, followed by a digest of the models if there are any: two hosts may have different files
-// under one version.
-std::string SessionFingerprint(std::span<const Model> models);
+// That, followed by a digest of the models and of cvvdp's table, if there are any: two hosts may
+// have different files under one name.
+std::string SessionFingerprint(std::span<const Model> models,
+                               std::span<const double> sensitivities);
 
 }  // namespace vmafd

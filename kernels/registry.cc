@@ -5,8 +5,10 @@
 // Each of these is a namespace that defines kMetric.
 #define VMAFD_FOR_EACH_METRIC(APPLY) \
   APPLY(adm)                         \
+  APPLY(butteraugli)                 \
   APPLY(cambi)                       \
   APPLY(ciede)                       \
+  APPLY(cvvdp)                       \
   APPLY(float_adm)                   \
   APPLY(float_ansnr)                 \
   APPLY(float_moment)                \
@@ -19,11 +21,13 @@
   APPLY(motion_v2)                   \
   APPLY(psnr)                        \
   APPLY(psnr_hvs)                    \
+  APPLY(pu_psnr)                     \
   APPLY(speed_chroma)                \
   APPLY(speed_temporal)              \
   APPLY(ssim)                        \
   APPLY(ssimulacra2)                 \
-  APPLY(vif)
+  APPLY(vif)                         \
+  APPLY(xpsnr)
 
 namespace vmafd {
 

@@ -12,8 +12,8 @@ namespace {
 template <typename Message>
 using Repeated = google::protobuf::RepeatedPtrField<Message>;
 
-// Apart from Backend, ColourRange and RangeChange, each enum on the wire lists the plain one's
-// values after its UNSPECIFIED, which stands for the first.
+// Apart from Backend, ColourRange, MeanRule and RangeChange, each enum on the wire lists the plain
+// one's values after its UNSPECIFIED, which stands for the first.
 template <typename Wire, typename Plain>
 Wire ToWire(Plain value) {
   return static_cast<Wire>(static_cast<int>(value) + 1);
@@ -32,6 +32,7 @@ static_assert(v1::BACKEND_CUDA == static_cast<int>(Backend::kCuda));
 static_assert(v1::CHROMA_MONOCHROME == static_cast<int>(Chroma::kMono) + 1);
 static_assert(v1::PLANES_ALL == static_cast<int>(Planes::kAll) + 1);
 static_assert(v1::RANGE_CHANGE_TO_FULL == static_cast<int>(RangeChange::kToFull));
+static_assert(v1::MEAN_RULE_JOD == static_cast<int>(AggregateRule::kJod));
 static_assert(v1::COLOUR_RANGE_FULL == static_cast<int>(ColourRange::kFull));
 
 v1::Colour ToProto(const Colour& colour) {
@@ -141,6 +142,53 @@ absl::StatusOr<Coding> FromProto(const v1::Coding& coding) {
   return out;
 }
 
+v1::Acceptance::Rendition ToProto(const RenditionTerms& terms) {
+  v1::Acceptance::Rendition out;
+  *out.mutable_scored_format() = ToProto(terms.scored_format);
+  out.mutable_conversions()->Add(terms.conversions.begin(), terms.conversions.end());
+  out.mutable_columns()->Add(terms.columns.begin(), terms.columns.end());
+  for (const Aggregate& aggregate : terms.aggregates) {
+    const auto fill = [&](auto* added) {
+      added->set_name(aggregate.name);
+      added->set_peak(aggregate.peak);
+      added->set_frame_sample_count(aggregate.samples_per_frame);
+      return added;
+    };
+    if (aggregate.rule == AggregateRule::kSum) {
+      fill(out.add_aggregates());
+    } else {
+      fill(out.add_mean_aggregates())->set_rule(static_cast<v1::MeanRule>(aggregate.rule));
+    }
+  }
+  for (const auto& [name, size, ceiling] : terms.maps) {
+    v1::Acceptance::Map& map = *out.add_maps();
+    map.set_name(name);
+    map.set_width(size.width);
+    map.set_height(size.height);
+    map.set_ceiling(ceiling);
+  }
+  return out;
+}
+
+absl::StatusOr<RenditionTerms> FromProto(const v1::Acceptance::Rendition& rendition) {
+  RenditionTerms out;
+  VMAFD_ASSIGN_OR_RETURN(out.scored_format, FromProto(rendition.scored_format()));
+  out.conversions.assign(rendition.conversions().begin(), rendition.conversions().end());
+  out.columns.assign(rendition.columns().begin(), rendition.columns().end());
+  for (const v1::Acceptance::Aggregate& aggregate : rendition.aggregates())
+    out.aggregates.push_back({aggregate.name(), aggregate.peak(), aggregate.frame_sample_count()});
+  for (const v1::Acceptance::MeanAggregate& aggregate : rendition.mean_aggregates()) {
+    VMAFD_ASSIGN_OR_RETURN(const AggregateRule rule, ToPlain<AggregateRule>(aggregate.rule(), 0));
+    out.aggregates.push_back(
+        {aggregate.name(), aggregate.peak(), aggregate.frame_sample_count(), rule});
+  }
+  for (const v1::Acceptance::Map& map : rendition.maps()) {
+    out.maps.push_back({map.name(), {map.width(), map.height()}, map.ceiling()});
+    VMAFD_RETURN_IF_ERROR(Validate(Format{out.maps.back().size}));
+  }
+  return out;
+}
+
 }  // namespace
 
 v1::Backend ToProto(Backend backend) { return static_cast<v1::Backend>(backend); }
@@ -214,18 +262,7 @@ v1::Acceptance ToProto(const Acceptance& acceptance) {
     input.set_frame_bytes(static_cast<int64_t>(terms.frame_bytes));
     input.set_slot_offset_bytes(static_cast<int64_t>(terms.slot_offset));
   }
-  for (const RenditionTerms& terms : acceptance.renditions) {
-    v1::Acceptance::Rendition& rendition = *out.add_renditions();
-    *rendition.mutable_scored_format() = ToProto(terms.scored_format);
-    rendition.mutable_conversions()->Add(terms.conversions.begin(), terms.conversions.end());
-    rendition.mutable_columns()->Add(terms.columns.begin(), terms.columns.end());
-    for (const auto& [name, peak, samples] : terms.aggregates) {
-      v1::Acceptance::Aggregate& aggregate = *rendition.add_aggregates();
-      aggregate.set_name(name);
-      aggregate.set_peak(peak);
-      aggregate.set_frame_sample_count(samples);
-    }
-  }
+  for (const RenditionTerms& terms : acceptance.renditions) *out.add_renditions() = ToProto(terms);
   for (const auto& [input, hardware, reason, credit] : acceptance.decoders) {
     v1::Acceptance::Decoder& decoder = *out.add_decoders();
     decoder.set_input(input);
@@ -262,14 +299,7 @@ absl::StatusOr<Acceptance> FromProto(const v1::Acceptance& acceptance) {
     out.decoders.push_back(
         {decoder.input(), decoder.hardware(), decoder.reason(), decoder.credit_bytes()});
   for (const v1::Acceptance::Rendition& rendition : acceptance.renditions()) {
-    RenditionTerms& terms = out.renditions.emplace_back();
-    VMAFD_ASSIGN_OR_RETURN(terms.scored_format, FromProto(rendition.scored_format()));
-    terms.conversions.assign(rendition.conversions().begin(), rendition.conversions().end());
-    terms.columns.assign(rendition.columns().begin(), rendition.columns().end());
-    for (const v1::Acceptance::Aggregate& aggregate : rendition.aggregates()) {
-      terms.aggregates.push_back(
-          {aggregate.name(), aggregate.peak(), aggregate.frame_sample_count()});
-    }
+    VMAFD_ASSIGN_OR_RETURN(out.renditions.emplace_back(), FromProto(rendition));
   }
   return out;
 }
@@ -280,6 +310,7 @@ v1::FrameScores ToProto(const FrameScores& scores) {
   out.set_frame(scores.frame);
   out.mutable_values()->Add(scores.values.begin(), scores.values.end());
   out.mutable_terms()->Add(scores.terms.begin(), scores.terms.end());
+  out.mutable_mean_terms()->Add(scores.mean_terms.begin(), scores.mean_terms.end());
   return out;
 }
 
@@ -287,7 +318,8 @@ FrameScores FromProto(const v1::FrameScores& scores) {
   return {scores.rendition(),
           scores.frame(),
           {scores.values().begin(), scores.values().end()},
-          {scores.terms().begin(), scores.terms().end()}};
+          {scores.terms().begin(), scores.terms().end()},
+          {scores.mean_terms().begin(), scores.mean_terms().end()}};
 }
 
 v1::Decoding ToProto(const DecodingProgress& progress) {
@@ -338,7 +370,7 @@ DecodingOffer OfferOf(const v1::GetCapabilitiesResponse& capabilities) {
           capabilities.software_session_count()};
 }
 
-v1::Summary ToProto(const Summary& summary) {
+v1::Summary ToProto(const Summary& summary, std::span<const RenditionTerms> terms) {
   v1::Summary out;
   for (const auto& [frames, all_pooled, aggregates] : summary.renditions) {
     v1::Summary::Rendition& rendition = *out.add_renditions();
@@ -350,7 +382,9 @@ v1::Summary ToProto(const Summary& summary) {
       added.set_mean(pooled.mean);
       added.set_harmonic_mean(pooled.harmonic_mean);
     }
-    rendition.mutable_aggregates()->Add(aggregates.begin(), aggregates.end());
+    const size_t sums = std::min(terms[out.renditions_size() - 1].sum_count(), aggregates.size());
+    rendition.mutable_aggregates()->Add(aggregates.begin(), aggregates.begin() + sums);
+    rendition.mutable_mean_aggregates()->Add(aggregates.begin() + sums, aggregates.end());
   }
   return out;
 }
@@ -363,6 +397,8 @@ Summary FromProto(const v1::Summary& summary) {
       added.pooled.push_back({pooled.min(), pooled.max(), pooled.mean(), pooled.harmonic_mean()});
     }
     added.aggregates.assign(rendition.aggregates().begin(), rendition.aggregates().end());
+    added.aggregates.insert(added.aggregates.end(), rendition.mean_aggregates().begin(),
+                            rendition.mean_aggregates().end());
   }
   return out;
 }

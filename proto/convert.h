@@ -1,6 +1,8 @@
 // Between the messages of vmafd.v1 and the plain types that mirror them.
 #pragma once
 
+#include <span>
+
 #include "absl/status/statusor.h"
 #include "engine/scores/request.h"
 #include "engine/scores/results.h"
@@ -14,7 +16,7 @@ v1::Opening ToProto(const Request& request);
 v1::Acceptance ToProto(const Acceptance& acceptance);
 v1::FrameScores ToProto(const FrameScores& scores);
 v1::Decoding ToProto(const DecodingProgress& progress);
-v1::Summary ToProto(const Summary& summary);
+v1::Summary ToProto(const Summary& summary, std::span<const RenditionTerms> terms);
 grpc::Status ToProto(const absl::Status& status);
 
 // Fails on an enum value that this release does not know. It does not Validate.

@@ -16,7 +16,9 @@ constexpr size_t kScoreBytesLimit = 1 << 20;
 constexpr int kPicturesOfAMessage = 256;
 
 size_t RoughBytes(const FrameScores& scores) {
-  return 32 + 10 * (scores.values.size() + scores.terms.size());
+  size_t bytes = 32 + 10 * (scores.values.size() + scores.terms.size() + scores.mean_terms.size());
+  for (const MapPixels& map : scores.maps) bytes += sizeof(float) * map->size();
+  return bytes;
 }
 
 }  // namespace
@@ -24,6 +26,7 @@ size_t RoughBytes(const FrameScores& scores) {
 void Outbox::AddAcceptance(const Acceptance& acceptance, int64_t shared_region) {
   acceptance_ = ToProto(acceptance);
   acceptance_->set_shared_region(shared_region);
+  terms_ = acceptance.renditions;
   window_end_ = told_window_end_ = window_ = acceptance.window;
   last_scored_.assign(acceptance.renditions.size(), -1);
 }
@@ -71,6 +74,18 @@ bool Outbox::MoveDecoding(v1::Progress& progress) {
   return true;
 }
 
+void Outbox::MovePieceOfMap(v1::Progress& progress) {
+  std::vector<MapPixels>& maps = scores_.front().maps;
+  const std::vector<float>& map = *maps.front();
+  const size_t count = std::min(map.size() - pixels_sent_, kScoreBytesLimit / sizeof(float));
+  progress.set_map_piece(
+      std::string_view(reinterpret_cast<const char*>(&map[pixels_sent_]), count * sizeof(float)));
+  pixels_sent_ += count;
+  if (pixels_sent_ < map.size()) return;
+  score_bytes_ -= sizeof(float) * std::exchange(pixels_sent_, 0);
+  maps.erase(maps.begin());
+}
+
 bool Outbox::TakeNext(v1::ScoreStreamResponse& response) {
   if (acceptance_) {
     *response.mutable_acceptance() = *std::exchange(acceptance_, std::nullopt);
@@ -80,13 +95,19 @@ bool Outbox::TakeNext(v1::ScoreStreamResponse& response) {
     progress.set_window_end(told_window_end_ = window_end_);
     decoding_is_due_ = !MoveDecoding(progress);
     if (decoding_is_due_) return true;
-    for (size_t bytes = 0; !scores_.empty() && bytes < kScoreBytesLimit; scores_.pop_front()) {
+    const auto map_is_next = [this] { return !scores_.empty() && !scores_.front().maps.empty(); };
+    if (map_is_next()) {
+      MovePieceOfMap(progress);
+      return true;
+    }
+    for (size_t bytes = 0; !scores_.empty() && !map_is_next() && bytes < kScoreBytesLimit;
+         scores_.pop_front()) {
       *progress.add_scores() = ToProto(scores_.front());
       bytes += RoughBytes(scores_.front());
       score_bytes_ -= RoughBytes(scores_.front());
     }
   } else if (summary_) {
-    *response.mutable_summary() = ToProto(*std::exchange(summary_, std::nullopt));
+    *response.mutable_summary() = ToProto(*std::exchange(summary_, std::nullopt), terms_);
   } else {
     return false;
   }

@@ -36,10 +36,14 @@ class Outbox {
 
  private:
   bool MoveDecoding(v1::Progress& progress);
+  void MovePieceOfMap(v1::Progress& progress);
 
   std::optional<v1::Acceptance> acceptance_;
+  std::vector<RenditionTerms> terms_;
   std::deque<FrameScores> scores_;
   size_t score_bytes_ = 0;
+  // Of the first map of the first scores.
+  size_t pixels_sent_ = 0;
   // For each input that has news.
   std::map<int, DecodingProgress> decoding_;
   int picture_count_ = 0;

@@ -7,10 +7,9 @@ namespace vmafd::test {
 namespace {
 
 // Returns the last line, which has a digest of every score.
-std::string Check(const Arguments& flags) {
-  const Outcome outcome = RunProgram(
-      Arguments{"python3", SharedFolder() + "/golden/check", "--", Program("client/vmafc")} +
-      flags);
+std::string Check(const Arguments& flags, const Arguments& cases = {}) {
+  const Outcome outcome = RunProgram(Arguments{"python3", SharedFolder() + "/golden/check"} +
+                                     cases + Arguments{"--", Program("client/vmafc")} + flags);
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   std::cout << testing::PrintToString(flags) << ": " << outcome.out;
   return outcome.out;
@@ -33,6 +32,23 @@ TEST_P(GoldenTest, EveryWayGivesOneDigest) {
   unsetenv("CUDA_FORCE_PTX_JIT");
   EXPECT_EQ(Check(backend + Arguments{"--server", portable.address(), "--no_shared_memory"}),
             on_cpu);
+}
+
+TEST_P(GoldenTest, ThePerceptualMetricsGiveOneDigestOnAFleetToo) {
+  VMAFD_NEED_SHARED();
+  const Arguments cases = {"--cases", SharedFolder() + "/golden/perceptual/cases.json"};
+  const Arguments models = {"--model_dir", SharedFolder() + "/models"};
+  static const std::string on_cpu = Check(models + Arguments{"--backend", "cpu"}, cases);
+  const Arguments flags = models + Arguments{"--backend", BackendName(GetParam())};
+  if (on_gpu()) {
+    EXPECT_EQ(Check(flags, cases), on_cpu);
+  }
+  const DaemonProcess first(flags);
+  EXPECT_EQ(Check(flags + Arguments{"--server", first.address()}, cases), on_cpu);
+  const DaemonProcess second(flags);
+  const DaemonProcess third(flags);
+  const std::string fleet = first.address() + "," + second.address() + "," + third.address();
+  EXPECT_EQ(Check(flags + Arguments{"--server", fleet, "--segment_frames", "20"}, cases), on_cpu);
 }
 
 TEST_P(GoldenTest, PresetsSkipsAndCompressedFilesPassToo) {

@@ -31,11 +31,15 @@ Request EveryPath(std::span<const Clip> inputs) {
       {"vif", {{"vif_enhn_gain_limit", "1"}}},
       {"vif", {{"vif_enhn_gain_limit", "1.3"}}}};
   Request request = EveryMetric(inputs, variants);
-  // This option changes no name, so it cannot stand beside the default.
+  // These options change no name, so they cannot stand beside the defaults.
   const Size size = request.reference.size;
   if (request.reference.depth > 8 && std::min(size.width, size.height) > 40) {
     std::ranges::find(request.features, "float_ssim", &FeatureRequest::name)
         ->options.push_back({"scale", "3"});
+  }
+  for (FeatureRequest& feature : request.features) {
+    if (request.reference.depth > 8 && Options(FindMetric(feature.name)->options).Has("map"))
+      feature.options.push_back({"map", "true"});
   }
   return request;
 }

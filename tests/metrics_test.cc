@@ -32,6 +32,7 @@ class MetricsTest : public BackendTest {
 
 TEST_P(MetricsTest, ASmallFrameIsRefusedWithTheMetricAndItsMinimum) {
   const std::tuple<const char*, Size, Size, const char*> cases[] = {
+      {"butteraugli", {7, 30}, {8, 8}, "8x8"},
       {"cambi", {215, 215}, {216, 8}, "216"},
       {"float_ansnr", {2, 9}, {3, 3}, "3x3"},
       {"float_ms_ssim", {175, 300}, {176, 176}, "176x176"},
@@ -52,7 +53,7 @@ TEST_P(MetricsTest, ASmallFrameIsRefusedWithTheMetricAndItsMinimum) {
 }
 
 TEST_P(MetricsTest, AnUnfitFormatIsRefused) {
-  for (const char* name : {"ciede", "psnr_hvs", "speed_chroma", "ssimulacra2"}) {
+  for (const char* name : {"butteraugli", "ciede", "psnr_hvs", "speed_chroma", "ssimulacra2"}) {
     EXPECT_THAT(Run(MakePair({{200, 200}, 8, Chroma::kMono}, 1), {{name}}),
                 IsInvalid(absl::StrCat(name, ": it needs chroma")));
   }
@@ -63,7 +64,11 @@ TEST_P(MetricsTest, AnUnfitFormatIsRefused) {
 
 TEST_P(MetricsTest, EqualPicturesHaveTheBestScore) {
   const std::pair<FeatureRequest, double> cases[] = {
+      {{"butteraugli"}, 0},
       {{"ciede"}, INFINITY},
+      {{"cvvdp", {{"frame_rate", "30"}}}, 10},
+      {{"pu_psnr"}, INFINITY},
+      {{"xpsnr"}, INFINITY},
       {{"float_ms_ssim"}, 1},
       {{"float_psnr"}, 60},
       {{"float_ssim"}, 1},

@@ -49,6 +49,9 @@ constexpr std::string_view kFlagsAfterFirstRelease[] = {"aspect",
                                                         "baseline",
                                                         "jobs",
                                                         "junit",
+                                                        "map_dir",
+                                                        "map_frames",
+                                                        "maps",
                                                         "require",
                                                         "series",
                                                         "side_by_side",
@@ -185,6 +188,11 @@ absl::Status CheckOutputs(Parsed& parsed) {
   for (const std::string& file : files) {
     if (std::ranges::count(files, file) > 1) return Invalid("two logs would go to ", Quoted(file));
   }
+  if (parsed.job.keep.maps.empty() && !parsed.report.map_folder.empty())
+    return Invalid("--map_dir needs --maps");
+  if (!parsed.job.keep.maps.empty() && parsed.report.map_folder.empty() &&
+      parsed.report.html.empty())
+    return Invalid("--maps needs --map_dir or --html");
   if (parsed.report.window > 0 && parsed.report.lines.empty())
     return Invalid("--window needs --lines");
   if (!parsed.report.lines.empty() &&

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <climits>
 
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/cli/flag_values.h"
@@ -244,6 +245,15 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text v) { return SetName(p.job.keep.worst_by, v); }},
     {"worst_dir", 0, "FOLDER", "Write both pictures of each there, as PNG.",
      [](Parsed& p, Text v) { return SetName(p.report.worst_folder, v); }},
+    {"maps", 0, "METRICS", "Draw where these find errors, such as butteraugli,psnr.",
+     [](Parsed& p, Text v) {
+       p.job.keep.maps = absl::StrSplit(v, ',');
+       return absl::OkStatus();
+     }},
+    {"map_frames", 0, "LIST", "Draw them for these frames instead of the worst.",
+     [](Parsed& p, Text v) { return Set(p.job.keep.map_frames, ParseFrameList(v)); }},
+    {"map_dir", 0, "FOLDER", "Write the maps there, as PNG. The page shows them too.",
+     [](Parsed& p, Text v) { return SetName(p.report.map_folder, v); }},
     {"precision", 0, "N|max", "Significant digits of scores. max is 17, which is exact.",
      [](Parsed& p, Text v) {
        return Set(p.report.log_style.digits, ParseInteger(v == "max" ? "17" : v, 1, 17));

@@ -1,6 +1,7 @@
 #include "client/cli/flag_values.h"
 
 #include <cmath>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -145,6 +146,15 @@ absl::StatusOr<ClipRange> ParseRange(const std::string& text) {
   }
   if (!ends.second.empty()) range.end = last + 1;
   return range;
+}
+
+absl::StatusOr<std::vector<int64_t>> ParseFrameList(const std::string& text) {
+  std::set<int64_t> frames;
+  for (const std::string_view item : absl::StrSplit(text, ',')) {
+    VMAFD_ASSIGN_OR_RETURN(const int64_t frame, ParseCount(std::string(item)));
+    frames.insert(frame);
+  }
+  return std::vector(frames.begin(), frames.end());
 }
 
 absl::StatusOr<std::vector<double>> ParsePercentiles(const std::string& text) {

@@ -35,6 +35,8 @@ absl::StatusOr<Deinterlace> ParseDeinterlace(const std::string& text);
 absl::StatusOr<FieldOrder> ParseFieldOrder(const std::string& text);
 // FIRST-LAST, which includes both, or FIRST-.
 absl::StatusOr<ClipRange> ParseRange(const std::string& text);
+// Indices of frames, with commas between. The result is sorted, and has each once.
+absl::StatusOr<std::vector<int64_t>> ParseFrameList(const std::string& text);
 // Numbers from 0 to 100, with commas between.
 absl::StatusOr<std::vector<double>> ParsePercentiles(const std::string& text);
 // The format that -w, -h, -p and -b describe.

@@ -48,7 +48,8 @@ class FleetTransport final : public Transport {
     acceptance_ = first_session_.stream->acceptance();
     plan_ = PlanSegments(request_, acceptance_, options_, daemons_.size());
     if (plan_.workers == 1 && daemons_.size() > 1 && request_.live_frame_rate == 0 &&
-        options_.segment_frames != 0 && options_.on_notice) {
+        acceptance_.renditions[0].maps.empty() && options_.segment_frames != 0 &&
+        options_.on_notice) {
       options_.on_notice("the buffer is too small for two segments, so one daemon works at a time");
     }
     acceptance_.window = plan_.window;

@@ -28,8 +28,10 @@ SegmentPlan PlanSegments(const Request& request, const Acceptance& acceptance,
   const int64_t length = std::min(
       options.segment_frames.value_or(std::clamp(room / most, kShortestSegment, kLongestSegment)),
       kMaxFrameIndex);
+  // Maps are too large to wait for those of an earlier segment.
+  const bool has_maps = !acceptance.renditions[0].maps.empty();
   const int64_t workers =
-      request.live_frame_rate > 0 || length <= 0 ? 1 : std::min(most, room / length);
+      request.live_frame_rate > 0 || has_maps || length <= 0 ? 1 : std::min(most, room / length);
   if (workers <= 1) {
     return {1, kMaxFrameIndex,
             static_cast<int>(context + std::min<int64_t>(room, acceptance.window + 2))};

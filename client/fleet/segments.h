@@ -22,7 +22,8 @@ struct SegmentPlan {
   int window;
 };
 
-// Runs as many segments at a time as the daemons and the buffer allow. A live stream gets one.
+// Runs as many segments at a time as the daemons and the buffer allow. A live stream gets one,
+// and so does one with maps.
 SegmentPlan PlanSegments(const Request& request, const Acceptance& acceptance,
                          const RemoteOptions& options, int daemons);
 

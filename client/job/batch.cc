@@ -11,6 +11,7 @@
 
 #include "base/mutex.h"
 #include "base/status.h"
+#include "client/job/heat_maps.h"
 #include "client/job/job.h"
 #include "client/job/scorer.h"
 #include "client/job/sharing.h"
@@ -187,6 +188,7 @@ class Runner {
 
 absl::StatusOr<Acceptance> AskForSample(Client& client, Request request) {
   request.reference = {{576, 324}};
+  request.reference.frame_rate = {30, 1};
   request.renditions = {request.reference};
   request.live_frame_rate = 0;
   VMAFD_ASSIGN_OR_RETURN(const std::unique_ptr<ScoreStream> stream, client.Open(request, nullptr));
@@ -204,6 +206,9 @@ absl::StatusOr<std::unique_ptr<Batch>> Batch::Open(
   options.inputs.clear();
   VMAFD_RETURN_IF_ERROR(CompleteOptions(options, /*fewest_inputs=*/0));
   VMAFD_RETURN_IF_ERROR(ReadModels(options));
+  VMAFD_ASSIGN_OR_RETURN(const std::string heat_map_folder, TakeHeatMapFolder(options.request));
+  if (!heat_map_folder.empty())
+    return Invalid("the jobs of a batch cannot share cambi's heatmaps_path");
   auto batch = std::make_unique<Batch>();
   VMAFD_ASSIGN_OR_RETURN(
       batch->client_,

@@ -92,7 +92,7 @@ absl::Status Collector::Add(const FrameScores& scores) {
   if (scores.values.empty()) return absl::OkStatus();
   const SourceFrame reference = SourceOf(0, frame);
   if (keep_.frames) {
-    results_[scores.rendition].frames.push_back(scores);
+    results_[scores.rendition].frames.emplace_back(scores).maps.clear();
     results_[scores.rendition].times.push_back(reference.time.value_or(NAN));
   }
   if (keep_.worst > 0) KeepIfAmongWorst(scores, reference);

@@ -222,39 +222,4 @@ void CompareColours(const Input& reference, const Input& distorted, Remarks& rem
   warnings.OnPrimaries();
 }
 
-void ChooseMetricsMatrix(Pairing& pairing) {
-  // An encode is often tagged where its source is not. A ladder has one matrix for all, so it takes
-  // its renditions' only if they agree.
-  Colour colour = pairing.inputs[0].preparation.colour;
-  const bool full_range = IsFullRange(colour);
-  const Colour& last = pairing.inputs.back().preparation.colour;
-  const auto agrees = [&](const Input& input) {
-    return IsBt601(input.preparation.colour.matrix) == IsBt601(last.matrix);
-  };
-  if (std::ranges::all_of(std::span(pairing.inputs).subspan(1), agrees))
-    colour = FilledIn(colour, last);
-  const bool is_bt601 = IsBt601(colour.matrix);
-  const int choice = is_bt601 + 2 * full_range;
-  for (FeatureRequest& feature : pairing.request.features) {
-    if (feature.name != "ssimulacra2" ||
-        std::ranges::count(feature.options, "yuv_matrix", &Setting::name) > 0)
-      continue;
-    if (choice != 0) feature.options.push_back({"yuv_matrix", std::to_string(choice)});
-    for (Remarks& remarks : pairing.remarks) {
-      if (choice != 0) {
-        remarks.notes.push_back(
-            {note::kMetricColour,
-             absl::StrCat("by the colour tags, ssimulacra2 takes ", is_bt601 ? "BT.601" : "BT.709",
-                          " with ", RangeName(full_range), " range")});
-      }
-      if (!is_bt601 && Differ(ColourTag::kMatrix, colour, {.matrix = kMatrixBt709})) {
-        remarks.warnings.push_back(
-            {warning::kMetricMatrix,
-             absl::StrCat("ssimulacra2 lacks the colour matrix ",
-                          ValueName(ColourTag::kMatrix, colour), ", and takes BT.709")});
-      }
-    }
-  }
-}
-
 }  // namespace vmafd

@@ -16,8 +16,4 @@ absl::Status ChooseColours(const JobOptions& job, std::span<Input> inputs);
 // Warns of what still differs between the first pictures.
 void CompareColours(const Input& reference, const Input& distorted, Remarks& remarks);
 
-// Gives ssimulacra2 the matrix and range that the samples have, unless the request has chosen them,
-// and remarks on the choice.
-void ChooseMetricsMatrix(Pairing& pairing);
-
 }  // namespace vmafd

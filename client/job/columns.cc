@@ -32,9 +32,9 @@ std::vector<size_t> MainColumns(const Request& request, const std::vector<std::s
 
 double Merit(const std::string& column, double value) {
   if (std::isnan(value)) return -INFINITY;
-  const bool higher_is_worse =
-      std::ranges::any_of(std::array{"cambi", "speed_", "mse_", "aim", "integer_aim"},
-                          [&](const char* start) { return column.starts_with(start); });
+  const bool higher_is_worse = std::ranges::any_of(
+      std::array{"cambi", "speed_", "mse_", "aim", "integer_aim", "butteraugli", "cvvdp_q"},
+      [&](const char* start) { return column.starts_with(start); });
   return higher_is_worse ? -value : value;
 }
 

@@ -11,6 +11,7 @@
 #include "client/job/black_bars.h"
 #include "client/job/colour_comparison.h"
 #include "client/job/input_remarks.h"
+#include "client/job/metric_tags.h"
 #include "client/job/shape_comparison.h"
 
 namespace vmafd {
@@ -93,7 +94,7 @@ absl::Status CompareInputs(const JobOptions& job, const std::stop_token& stop, P
     input.takes_changes = input.preparation.crop || input.format == TargetFormat(input, pairing);
     if (input.options.follow_changes) VMAFD_RETURN_IF_ERROR(FollowChanges(input, pairing));
   }
-  ChooseMetricsMatrix(pairing);
+  ChooseMetricOptions(pairing);
   return absl::OkStatus();
 }
 

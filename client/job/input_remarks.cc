@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "engine/scores/tag_settings.h"
 #include "media/colour_tags.h"
 
 namespace vmafd {
@@ -18,12 +19,13 @@ std::string FirstSdrMetric(const Request& request) {
   if (!request.models.empty() && !request.no_prediction) return request.models[0].name;
   for (const FeatureRequest& feature : request.features) {
     constexpr std::string_view kIndifferentToDisplay[] = {
-        "psnr", "float_psnr", "float_moment", "float_ansnr", "motion", "motion_v2", "float_motion"};
+        "psnr",   "float_psnr", "float_moment", "float_ansnr",
+        "motion", "motion_v2",  "float_motion", "xpsnr"};
     const auto has = [&](const char* option) {
       return std::ranges::count(feature.options, option, &Setting::name) > 0;
     };
-    if (std::ranges::count(kIndifferentToDisplay, feature.name) == 0 && !has("eotf") &&
-        !has("cambi_eotf"))
+    if (std::ranges::count(kIndifferentToDisplay, feature.name) == 0 && !ModelsADisplay(feature) &&
+        !has("eotf") && !has("cambi_eotf"))
       return feature.name;
   }
   return "";
@@ -85,7 +87,9 @@ void RemarkOnContent(const Input& input, const Request& request, Remarks& remark
     remarks.warnings.push_back(
         {warning::kSdrMetric,
          absl::StrCat(input.name(), " is HDR (", ValueName(ColourTag::kTransfer, colour), "), but ",
-                      metric, " was made for SDR")});
+                      metric,
+                      " was made for SDR; vmafc -r REFERENCE -d DISTORTED --no_prediction "
+                      "--feature cvvdp --feature pu_psnr scores it as HDR")});
   }
 }
 

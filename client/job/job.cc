@@ -21,6 +21,8 @@
 #include "client/job/collector.h"
 #include "client/job/comparison.h"
 #include "client/job/every_stream.h"
+#include "client/job/heat_maps.h"
+#include "client/job/maps.h"
 #include "client/job/pairing.h"
 #include "client/job/routes.h"
 #include "client/job/scorer.h"
@@ -88,8 +90,13 @@ class Job {
     const std::stop_callback on_stop(stop_, [this] { stop_reading_.request_stop(); });
     const absl::Cleanup on_return = [this] { notices_.Close(); };
     VMAFD_RETURN_IF_ERROR(ReadModels(options_));
+    VMAFD_ASSIGN_OR_RETURN(const std::string heat_map_folder, TakeHeatMapFolder(options_.request));
     VMAFD_RETURN_IF_ERROR(OpenInputsAndScorer());
+    // A metric that cannot draw these pictures says so now, and not after the whole clip.
+    if (!options_.keep.maps.empty())
+      VMAFD_RETURN_IF_ERROR(Within("--maps", DrawMaps(AsPaired(), 0, 0, stop_).status()));
     VMAFD_ASSIGN_OR_RETURN(acceptance_, OpenRunner(nullptr));
+    VMAFD_ASSIGN_OR_RETURN(heat_maps_, HeatMapFiles::Create(heat_map_folder, acceptance_));
     VMAFD_RETURN_IF_ERROR(
         collector_.emplace(options_.keep, pairing_, acceptance_, observer_).Start());
     const auto start = std::chrono::steady_clock::now();
@@ -145,9 +152,24 @@ class Job {
     }
     if (decodes_pictures_again()) result.status.Update(AddWorstPictures(result.renditions));
     const auto has_scores = [](const RenditionResult& own) { return own.summary.frames > 0; };
-    if (std::ranges::any_of(result.renditions, has_scores)) return result;
-    VMAFD_RETURN_IF_ERROR(result.status);
-    return absl::DataLossError("the clip has no frames in the range that is to be reported");
+    if (std::ranges::none_of(result.renditions, has_scores)) {
+      VMAFD_RETURN_IF_ERROR(result.status);
+      return absl::DataLossError("the clip has no frames in the range that is to be reported");
+    }
+    // Whatever else has failed, such as the daemon, would fail again.
+    const bool can_go_on = result.status.ok() || absl::IsDataLoss(result.status);
+    if (can_go_on && !options_.keep.maps.empty())
+      result.status.Update(AddMaps(AsPaired(), result, stop_));
+    result.status.Update(heat_maps_.Commit());
+    return result;
+  }
+
+  // The options of a job that need not find out again what this one has.
+  JobOptions AsPaired() const {
+    JobOptions job = options_;
+    for (size_t i = 0; i < job.inputs.size(); ++i) job.inputs[i] = pairing_.inputs[i].options;
+    job.scorer.shared = client_;
+    return job;
   }
 
   absl::Status AddWorstPictures(std::span<RenditionResult> renditions) {
@@ -272,7 +294,10 @@ class Job {
     const MutexLock lock(collector_mutex_);
     if (collector_is_closed_) return;
     absl::Status status = collector_->AddRecords(std::move(yield.records), yield.records_end);
-    if (yield.scores) status = collector_->Add(*yield.scores);
+    if (yield.scores) {
+      status = collector_->Add(*yield.scores);
+      heat_maps_.Add(*yield.scores);
+    }
     if (status.ok()) return;
     // Finish() returns the cause again.
     observer_failed_ = true;
@@ -307,6 +332,7 @@ class Job {
   DecodingOffer offer_;
   Acceptance acceptance_;
   std::optional<Collector> collector_;
+  HeatMapFiles heat_maps_;
   Mutex collector_mutex_;
   bool collector_is_closed_ ABSL_GUARDED_BY(collector_mutex_) = false;
   std::atomic<bool> observer_failed_ = false;

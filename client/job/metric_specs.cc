@@ -124,4 +124,10 @@ absl::Status NameModels(std::vector<ModelRequest>& models, std::span<const std::
   return absl::OkStatus();
 }
 
+std::string ValueOf(const FeatureRequest& feature, std::string_view option) {
+  const auto last =
+      std::ranges::find(feature.options.rbegin(), feature.options.rend(), option, &Setting::name);
+  return last == feature.options.rend() ? "" : last->value;
+}
+
 }  // namespace vmafd

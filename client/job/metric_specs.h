@@ -4,6 +4,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -25,5 +26,8 @@ absl::Status AddNetflixPreset(JobOptions& options, const std::string& version);
 // The first model without a name becomes "vmaf", unless that name is taken. Others are named after
 // their version or their file. `paths` has each model's file, or "". Fails if two names are equal.
 absl::Status NameModels(std::vector<ModelRequest>& models, std::span<const std::string> paths);
+
+// The last value that the option is set to, or empty.
+std::string ValueOf(const FeatureRequest& feature, std::string_view option);
 
 }  // namespace vmafd

@@ -3,10 +3,13 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <system_error>
 
+#include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "client/job/metric_specs.h"
 
 namespace vmafd {
@@ -41,6 +44,22 @@ absl::Status CheckInputs(const std::vector<InputOptions>& inputs, size_t fewest)
   return absl::OkStatus();
 }
 
+absl::Status CheckMaps(const JobOptions& options) {
+  if (options.keep.maps.empty())
+    return options.keep.map_frames.empty() ? absl::OkStatus()
+                                           : Invalid("--map_frames needs --maps");
+  constexpr std::array kMapped = {"butteraugli", "cambi", "cvvdp", "psnr", "ssimulacra2"};
+  for (const std::string& metric : options.keep.maps) {
+    if (std::ranges::count(kMapped, metric) == 0)
+      return Invalid("--maps: ", Quoted(metric),
+                     " has no map; these have one: ", absl::StrJoin(kMapped, ", "));
+  }
+  if (options.pair_by_time) return Invalid("--maps does not go with --pair_by_time");
+  if (std::ranges::any_of(options.inputs, IsPipe))
+    return Invalid("--maps reads its frames a second time, which it cannot do with a pipe");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 bool IsPipe(const InputOptions& input) {
@@ -67,6 +86,7 @@ absl::Status CompleteOptions(JobOptions& options, size_t fewest_inputs) {
     return Invalid("--pair_by_time goes with neither --find_offset nor --frames");
   if (options.range && options.frame_count > 0 && options.range->begin >= options.frame_count)
     return Invalid("--frames starts after --frame_cnt has ended the clip");
+  VMAFD_RETURN_IF_ERROR(CheckMaps(options));
   Request& request = options.request;
   if (options.model_paths.size() > request.models.size())
     return Invalid("there are more model_paths than models");

@@ -109,6 +109,10 @@ struct ResultOptions {
   // Keep both pictures of each worst frame. Unless they can be decoded again afterwards, every
   // frame is then copied, which is slower.
   bool pictures = false;
+  // The metrics whose maps to draw, after the scoring: for these frames of the clip, or else for
+  // the worst ones.
+  std::vector<std::string> maps;
+  std::vector<int64_t> map_frames;
 };
 
 struct JobOptions {

@@ -1,11 +1,14 @@
 #include "client/job/pairing.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <thread>
 
+#include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "client/job/comparison.h"
+#include "client/job/metric_specs.h"
 #include "client/job/offset_search.h"
 
 namespace vmafd {
@@ -23,6 +26,18 @@ absl::Status PairByTime(const Input& reference, Input& input) {
   input.paired_by_time = true;
   input.time_slack = 0.49 / std::max(*reference.frame_rate(), *input.frame_rate());
   return absl::OkStatus();
+}
+
+// cvvdp reads the frames of a quarter of a second, and takes up to 240 a second.
+int64_t ContextBefore(const Request& request) {
+  int64_t frames = kContextFrames;
+  for (const FeatureRequest& feature : request.features) {
+    double rate = 0;
+    if (feature.name == "cvvdp" && absl::SimpleAtod(ValueOf(feature, "frame_rate"), &rate) &&
+        rate > 0)
+      frames = kContextFrames + std::lround(std::min(rate, 240.0) / 4);
+  }
+  return frames;
 }
 
 // Sets how each input's frames meet the reference's. An early rendition lacks the reference's first
@@ -47,7 +62,8 @@ absl::Status LineUp(const JobOptions& job, Pairing& pairing) {
     earliest = std::min(earliest, offset);
   }
   if (job.range) {
-    pairing.request.first_frame = std::max<int64_t>(job.range->begin - kContextFrames, 0);
+    pairing.request.first_frame =
+        std::max<int64_t>(job.range->begin - ContextBefore(pairing.request), 0);
     pairing.request.report_begin = job.range->begin;
     pairing.request.report_end = job.range->end;
   }

@@ -13,7 +13,7 @@
 
 namespace vmafd {
 
-// The frames sent around a range, as context. No metric looks further, and the engine refuses a
+// The frames sent around a range, as context. Only cvvdp looks further, and the engine refuses a
 // range that comes with too few.
 inline constexpr int64_t kContextFrames = 8;
 

@@ -44,6 +44,7 @@ inline constexpr char kFrameRate[] = "frame_rate";
 inline constexpr char kIncomplete[] = "incomplete";
 inline constexpr char kInterlaced[] = "interlaced";
 inline constexpr char kLength[] = "length";
+inline constexpr char kMetricDisplay[] = "metric_display";
 inline constexpr char kMetricMatrix[] = "metric_matrix";
 inline constexpr char kMetricSetup[] = "metric_setup";
 inline constexpr char kMissingPart[] = "missing_part";
@@ -55,11 +56,12 @@ inline constexpr char kShortRange[] = "short_range";
 inline constexpr char kStreamUnclear[] = "stream_unclear";
 
 inline constexpr std::string_view kAll[] = {
-    kAlignment,     kAspect,         kColourChange,    kColourMatrix, kColourPrimaries,
-    kColourRange,   kColourTransfer, kDamage,          kDepthLost,    kDepthUnused,
-    kEvenSubsample, kFileGrew,       kFrameRate,       kIncomplete,   kInterlaced,
-    kLength,        kMetricMatrix,   kMetricSetup,     kMissingPart,  kPadding,
-    kRotation,      kSdrMetric,      kSharedReference, kShortRange,   kStreamUnclear};
+    kAlignment,     kAspect,         kColourChange, kColourMatrix,    kColourPrimaries,
+    kColourRange,   kColourTransfer, kDamage,       kDepthLost,       kDepthUnused,
+    kEvenSubsample, kFileGrew,       kFrameRate,    kIncomplete,      kInterlaced,
+    kLength,        kMetricDisplay,  kMetricMatrix, kMetricSetup,     kMissingPart,
+    kPadding,       kRotation,       kSdrMetric,    kSharedReference, kShortRange,
+    kStreamUnclear};
 }  // namespace warning
 
 namespace note {

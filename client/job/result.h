@@ -75,6 +75,25 @@ struct WorstFrame {
   SourceFrame distorted;
 };
 
+// Where a metric finds its error, to be looked at.
+struct MapPicture {
+  std::string name;
+  Size size;
+  double mean = 0;
+  double maximum = 0;
+  // Row by row: 255 times the root of a pixel's share of the maximum, so that small errors show
+  // too.
+  std::vector<uint8_t> levels;
+};
+
+struct MappedFrame {
+  // The index in the clip.
+  int64_t frame = 0;
+  SourceFrame reference;
+  SourceFrame distorted;
+  std::vector<MapPicture> maps;
+};
+
 // The outcome for one distorted input. Columns are indices into its RenditionTerms::columns.
 struct RenditionResult {
   // Both are empty unless ResultOptions::frames is set. A time is the reference frame's, or NaN.
@@ -88,6 +107,8 @@ struct RenditionResult {
   // The score that ranks frames, and the frames that rank lowest, with the worst first.
   size_t ranking_column = 0;
   std::vector<WorstFrame> worst;
+  // In the order of ResultOptions::map_frames, or else of `worst`.
+  std::vector<MappedFrame> mapped;
   // False if a stop, a failure or an input that is cut short ended the scores early.
   bool complete = true;
   // DataLoss if that was one of its own two inputs, while the job went on to its end.

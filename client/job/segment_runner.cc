@@ -79,7 +79,9 @@ int SegmentRunner::WantedWorkers() const {
 std::vector<int64_t> SegmentRunner::Cuts(int workers) const {
   // Frames for a daemon are not worth the sessions, and a fleet cuts those itself.
   const bool sends_only_frames = !job_.scorer.server.empty() && !AnySendsPackets(pairing_);
-  if (!CanReopenAll(pairing_) || !AnyCompressed(pairing_) || sends_only_frames ||
+  // Maps are too large to wait for those of an earlier segment.
+  const bool has_maps = !acceptance_.renditions[0].maps.empty();
+  if (!CanReopenAll(pairing_) || !AnyCompressed(pairing_) || sends_only_frames || has_maps ||
       pairing_.request.live_frame_rate > 0)
     return {};
   const int64_t limit = FrameLimit(job_, pairing_.request, acceptance_.context_after);

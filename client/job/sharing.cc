@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "client/job/colour_comparison.h"
+#include "client/job/metric_tags.h"
 #include "client/job/pairing.h"
 
 namespace vmafd {
@@ -40,7 +41,7 @@ absl::StatusOr<Needs> NeedsOf(const JobOptions& job, const Input& reference,
   VMAFD_ASSIGN_OR_RETURN(pairing.inputs.emplace_back(), reference.Reopen(0, stop));
   VMAFD_ASSIGN_OR_RETURN(pairing.inputs.emplace_back(), OpenWithHeader(job, distorted, stop));
   VMAFD_RETURN_IF_ERROR(ChooseColours(job, pairing.inputs));
-  ChooseMetricsMatrix(pairing);
+  ChooseMetricOptions(pairing);
   return Needs{pairing.inputs[0].preparation.colour, pairing.inputs[0].format.depth,
                pairing.request.features, std::min<int64_t>(distorted.offset, 0)};
 }

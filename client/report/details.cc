@@ -95,6 +95,18 @@ ReportJson Details(const JobResult& result, int rendition, const ReportOptions& 
                                 {"reference_frame", reference.index},
                                 {"distorted_frame", distorted.index}});
   }
+  for (const auto& [frame, reference, distorted, maps] : own.mapped) {
+    ReportJson entry = {{"frame", frame},
+                        {"time", RoundedScore(reference.time.value_or(NAN), 0)},
+                        {"reference_frame", reference.index},
+                        {"distorted_frame", distorted.index}};
+    for (const MapPicture& map : maps) {
+      entry["maps"].push_back({{"name", map.name},
+                               {"mean", RoundedScore(map.mean, options.log_style.digits)},
+                               {"maximum", map.maximum}});
+    }
+    details["mapped"].push_back(std::move(entry));
+  }
   return details;
 }
 

@@ -21,7 +21,9 @@ void KeepWhatReportsNeed(const ReportOptions& report, ResultOptions& keep) {
   constexpr int kDefaultWorst = 3;
   keep.frames |= !report.logs.empty() || !report.html.empty() || report.summary_has_statistics;
   keep.pictures |= !report.html.empty() || !report.worst_folder.empty();
-  if (keep.worst == 0 && (keep.pictures || !keep.worst_by.empty())) keep.worst = kDefaultWorst;
+  const bool maps_the_worst = !keep.maps.empty() && keep.map_frames.empty();
+  if (keep.worst == 0 && (keep.pictures || maps_the_worst || !keep.worst_by.empty()))
+    keep.worst = kDefaultWorst;
 }
 
 void NumberLogs(const std::vector<int>& places, ReportOptions& report) {

@@ -25,6 +25,8 @@ struct ReportOptions {
   std::string junit;
   // The folder for the pictures of the worst frames.
   std::string worst_folder;
+  // The folder for the maps.
+  std::string map_folder;
   // The path of the lines of JSON.
   std::string lines;
   // Among the lines, pool every so many frames. 0 for never.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -115,17 +116,31 @@ void AddPictures(const JobResult& result, int rendition, size_t rows, ReportJson
   const double shrinking = std::ceil(side / kLongestSide);
   const double pairs_that_fit = kPixels / static_cast<double>(2 * rows) /
                                 (static_cast<double>(size.area()) / (shrinking * shrinking));
-  const size_t count = rows <= kMostRowsWithAllPictures ? worst.size() : 1;
+  const size_t most = rows <= kMostRowsWithAllPictures ? SIZE_MAX : 1;
   const int longest_side =
       pairs_that_fit >= 1 ? kLongestSide
                           : std::max(static_cast<int>(side / shrinking * std::sqrt(pairs_that_fit)),
                                      kShortestLongSide);
-  for (size_t i = 0; i < std::min(count, worst.size()); ++i) {
-    if (worst[i].reference.picture == nullptr || worst[i].distorted.picture == nullptr) continue;
-    out["worst"][i]["images"] = {
-        absl::Base64Escape(ToPng(result.inputs[0], worst[i].reference.picture, longest_side)),
+  const auto add_images = [&](const auto& frame, ReportJson& entry) {
+    if (frame.reference.picture == nullptr || frame.distorted.picture == nullptr) return;
+    entry["images"] = {
+        absl::Base64Escape(ToPng(result.inputs[0], frame.reference.picture, longest_side)),
         absl::Base64Escape(
-            ToPng(result.inputs[rendition + 1], worst[i].distorted.picture, longest_side))};
+            ToPng(result.inputs[rendition + 1], frame.distorted.picture, longest_side))};
+  };
+  const std::vector<MappedFrame>& mapped = result.renditions[rendition].mapped;
+  const std::span shown = std::span(mapped).first(std::min(most, mapped.size()));
+  for (size_t i = 0; i < shown.size(); ++i) {
+    add_images(shown[i], out["mapped"][i]);
+    for (size_t map = 0; map < shown[i].maps.size(); ++map)
+      out["mapped"][i]["maps"][map]["image"] =
+          absl::Base64Escape(ToPng(shown[i].maps[map], longest_side));
+    out["map_colours"] = kMapColours;
+  }
+  // The page takes those of a frame with maps from there.
+  for (size_t i = 0; i < std::min(most, worst.size()); ++i) {
+    if (std::ranges::count(shown, worst[i].frame, &MappedFrame::frame) == 0)
+      add_images(worst[i], out["worst"][i]);
   }
 }
 

@@ -53,6 +53,26 @@ function addSummary() {
   ]);
 }
 
+// A map lies over both pictures. Its colours go by the root of a pixel's share of the maximum.
+function addMaps(figure, wipe, maps, colours) {
+  const overlay = add(wipe, "img", "", {class: "map"});
+  const caption = add(figure, "figcaption");
+  const chooser = add(add(caption, "label", "Map "), "select");
+  for (const name of [...maps.map((map) => map.name), "none"]) add(chooser, "option", name);
+  const opacity = add(add(caption, "label", "Opacity "), "input", "", {type: "range", min: 0, max: 1, step: 0.05, value: 0.75});
+  const scale = add(caption, "div", "", {class: "scale", style: `--colours:${colours.map((colour) => `rgb(${colour})`)}`});
+  chooser.onchange = opacity.oninput = () => {
+    const map = maps[chooser.selectedIndex];
+    overlay.style.opacity = map === undefined ? 0 : opacity.value;
+    scale.style.visibility = map === undefined ? "hidden" : "";
+    if (map === undefined) return;
+    Object.assign(overlay, {src: "data:image/png;base64," + map.image, alt: `Where ${map.name} finds errors`});
+    scale.textContent = "";
+    colours.forEach((_, step) => add(scale, "span", `${Number((map.maximum * (step / (colours.length - 1)) ** 2).toPrecision(2))}`));
+  };
+  chooser.onchange();
+}
+
 // The reference lies to the left of the line, and the encode to the right.
 function addWipe(parent, row, worst) {
   const figure = add(parent, "figure");
@@ -76,14 +96,21 @@ function addWipe(parent, row, worst) {
     zoom.textContent = wipe.classList.toggle("zoomed") ? "Fit" : "Zoom";
     viewport.scrollTo(wipe.clientWidth * slider.value / 100 - viewport.clientWidth / 2, (wipe.clientHeight - viewport.clientHeight) / 2);
   };
+  if (worst.maps) addMaps(figure, wipe, worst.maps, row.part.map_colours);
 }
 
 function addWorst(parent, titleRows) {
   add(parent, "h2", "Worst frames");
   add(parent, "p", "Drag across a picture to wipe between the reference, on the left, and the encode.", {class: "faint"});
   for (const row of titleRows) {
-    for (const worst of row.part.worst.filter((one) => one.images || row.part.worst.every((other) => !other.images))) {
-      addLabel(add(parent, "h3"), row.style, `${nameOf(row)}: ${worst.name} ${show(worst.value, worst.name)}${worst.time === null ? "" : " at " + clock(worst.time)}`);
+    const mapped = (row.part.mapped ?? []).filter((one) => one.images);
+    const frames = [
+      ...row.part.worst.map((worst) => ({...worst, ...mapped.find((one) => one.frame === worst.frame)})),
+      ...mapped.filter((one) => row.part.worst.every((worst) => worst.frame !== one.frame)),
+    ];
+    for (const worst of frames.filter((one) => one.images || frames.every((other) => !other.images))) {
+      const why = worst.name === undefined ? `chosen frame ${worst.frame}` : `${worst.name} ${show(worst.value, worst.name)}`;
+      addLabel(add(parent, "h3"), row.style, `${nameOf(row)}: ${why}${worst.time === null ? "" : " at " + clock(worst.time)}`);
       if (worst.images) addWipe(parent, row, worst);
     }
   }

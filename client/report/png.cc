@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
 #include "client/job/pixels.h"
 #include "media/colour_tags.h"
 
@@ -23,6 +24,37 @@ std::string Chunk(const char* type, const std::string& data) {
   const std::string body = type + data;
   return BigEndian(data.size()) + body +
          BigEndian(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+}
+
+enum ColourType : char { kTrueColour = 2, kIndexed = 3 };
+
+// `rows` are filtered, and have one pixel for each `step` of the size.
+std::string Image(Size size, int step, ColourType type, const std::string& more_chunks,
+                  const std::vector<uint8_t>& rows) {
+  uLongf bytes = compressBound(rows.size());
+  std::string packed(bytes, '\0');
+  CHECK_EQ(compress2(reinterpret_cast<Bytef*>(packed.data()), &bytes, rows.data(), rows.size(),
+                     /*level=*/3),
+           Z_OK);
+  packed.resize(bytes);
+  const std::string header = BigEndian((size.width + step - 1) / step) +
+                             BigEndian((size.height + step - 1) / step) +
+                             std::string{8, type, 0, 0, 0};
+  return "\x89PNG\r\n\x1a\n" + Chunk("IHDR", header) + more_chunks + Chunk("IDAT", packed) +
+         Chunk("IEND", "");
+}
+
+std::string MapPalette() {
+  std::string palette;
+  for (int level = 0; level <= 255; ++level) {
+    const double place = level / 255.0 * (kMapColours.size() - 1);
+    const size_t below = std::min(static_cast<size_t>(place), kMapColours.size() - 2);
+    for (int i = 0; i < 3; ++i) {
+      palette += static_cast<char>(
+          std::lround(std::lerp(kMapColours[below][i], kMapColours[below + 1][i], place - below)));
+    }
+  }
+  return palette;
 }
 
 class RgbSampler {
@@ -87,15 +119,25 @@ std::string ToPng(const InputResult& input, const PictureBytes& frame, int longe
       before = pixel;
     }
   }
-  uLongf size = compressBound(rows.size());
-  std::string packed(size, '\0');
-  CHECK_EQ(compress2(reinterpret_cast<Bytef*>(packed.data()), &size, rows.data(), rows.size(),
-                     /*level=*/3),
-           Z_OK);
-  packed.resize(size);
-  const std::string header = BigEndian((width + step - 1) / step) +
-                             BigEndian((height + step - 1) / step) + std::string{8, 2, 0, 0, 0};
-  return "\x89PNG\r\n\x1a\n" + Chunk("IHDR", header) + Chunk("IDAT", packed) + Chunk("IEND", "");
+  return Image(input.format.size, step, kTrueColour, "", rows);
+}
+
+std::string ToPng(const MapPicture& map, int longest_side) {
+  const auto [width, height] = map.size;
+  const int step = (std::max(width, height) + longest_side - 1) / longest_side;
+  // Each row starts with its filter, 0.
+  const size_t pitch = 1 + (width + step - 1) / step;
+  std::vector<uint8_t> rows(pitch * ((height + step - 1) / step));
+  auto level = map.levels.begin();
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      uint8_t& highest = rows[y / step * pitch + 1 + x / step];
+      highest = std::max(highest, *level++);
+    }
+  }
+  const std::string text = absl::StrCat("Description", std::string(1, '\0'), map.name, " is ",
+                                        map.maximum, " * (index / 255)^2");
+  return Image(map.size, step, kIndexed, Chunk("PLTE", MapPalette()) + Chunk("tEXt", text), rows);
 }
 
 }  // namespace vmafd

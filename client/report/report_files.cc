@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "client/report/details.h"
@@ -30,6 +31,11 @@ void AddFailure(absl::Status& all, const absl::Status& one) {
 Delivery DeliveryOf(const std::string& path, const OutputOptions& output,
                     const std::function<void(TextSink)>& write) {
   return {path, [=] { return WriteWhole(path, write, output); }};
+}
+
+std::string StemOf(const std::string& folder, size_t number, const SourceFrame& reference) {
+  return absl::StrFormat("%s/%sframe%06d_", folder,
+                         number > 0 ? absl::StrCat("rendition", number, "_") : "", reference.index);
 }
 
 }  // namespace
@@ -66,13 +72,14 @@ absl::StatusOr<ReportFiles> ReportFiles::Prepare(const ReportOptions& options,
   ReportFiles files(options);
   files.NoteFilesRead(job, also_read);
   for (const std::string& path : options.Files()) VMAFD_RETURN_IF_ERROR(files.Claim(path));
-  const std::string& folder = options.worst_folder;
-  if (folder.empty()) return files;
-  VMAFD_RETURN_IF_ERROR(files.CheckUnused(folder));
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) return absl::ErrnoToStatus(error.value(), "cannot make the folder " + folder);
-  VMAFD_RETURN_IF_ERROR(CheckWritable(folder + "/frame.png"));
+  for (const std::string& folder : {options.worst_folder, options.map_folder}) {
+    if (folder.empty()) continue;
+    VMAFD_RETURN_IF_ERROR(files.CheckUnused(folder));
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error) return absl::ErrnoToStatus(error.value(), "cannot make the folder " + folder);
+    VMAFD_RETURN_IF_ERROR(CheckWritable(folder + "/frame.png"));
+  }
   return files;
 }
 
@@ -119,6 +126,11 @@ std::vector<Delivery> ReportFiles::DeliveriesOfRendition(const JobResult& result
                             return WritePictures(result, rendition, own.number, output);
                           }});
   }
+  if (!options_.map_folder.empty()) {
+    deliveries.push_back({options_.map_folder, [=, this, &result] {
+                            return WriteMaps(result.renditions[rendition], own.number, output);
+                          }});
+  }
   return deliveries;
 }
 
@@ -157,20 +169,35 @@ absl::Status ReportFiles::WriteLogFile(const JobResult& result, int rendition,
   return WriteWhole(path, [&](TextSink sink) { WriteLog(log, options_.log_style, sink); }, output);
 }
 
+absl::Status ReportFiles::WritePng(const std::string& path, const std::string& png,
+                                   const OutputOptions& output) const {
+  VMAFD_RETURN_IF_ERROR(CheckUnused(path));
+  return WriteWhole(path, [&](TextSink sink) { sink(png); }, output);
+}
+
 absl::Status ReportFiles::WritePictures(const JobResult& result, int rendition, size_t number,
                                         const OutputOptions& output) const {
   const auto write = [&](const std::string& path, int input, const PictureBytes& picture) {
     if (picture == nullptr) return absl::OkStatus();
-    VMAFD_RETURN_IF_ERROR(CheckUnused(path));
-    const std::string png = ToPng(result.inputs[input], picture, kMaxSide);
-    return WriteWhole(path, [&](TextSink sink) { sink(png); }, output);
+    return WritePng(path, ToPng(result.inputs[input], picture, kMaxSide), output);
   };
   for (const WorstFrame& worst : result.renditions[rendition].worst) {
-    const std::string stem = absl::StrFormat(
-        "%s/%sframe%06d_", options_.worst_folder,
-        number > 0 ? absl::StrCat("rendition", number, "_") : "", worst.reference.index);
+    const std::string stem = StemOf(options_.worst_folder, number, worst.reference);
     VMAFD_RETURN_IF_ERROR(write(stem + "reference.png", 0, worst.reference.picture));
     VMAFD_RETURN_IF_ERROR(write(stem + "distorted.png", rendition + 1, worst.distorted.picture));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReportFiles::WriteMaps(const RenditionResult& result, size_t number,
+                                    const OutputOptions& output) const {
+  for (const MappedFrame& frame : result.mapped) {
+    const std::string stem = StemOf(options_.map_folder, number, frame.reference);
+    for (const MapPicture& map : frame.maps) {
+      // The name has come from a daemon.
+      const std::string name = absl::StrReplaceAll(map.name, {{"/", "_"}});
+      VMAFD_RETURN_IF_ERROR(WritePng(stem + name + ".png", ToPng(map, kMaxSide), output));
+    }
   }
   return absl::OkStatus();
 }

@@ -1,5 +1,5 @@
-// Writes the files that report on finished jobs: each rendition's log and worst pictures, and the
-// tables, the JUnit file and the page of all rows.
+// Writes the files that report on finished jobs: each rendition's log, worst pictures and maps, and
+// the tables, the JUnit file and the page of all rows.
 //
 //   KeepWhatReportsNeed(report, job.keep);
 //   VMAFD_ASSIGN_OR_RETURN(const ReportFiles files, ReportFiles::Prepare(report, job));
@@ -46,7 +46,7 @@ struct RenditionFiles {
 class ReportFiles {
  public:
   // Finds out before the job whether every file could be written, and that none would replace
-  // another, or a file that the job reads, or one of `also_read`. Makes the folder for the
+  // another, or a file that the job reads, or one of `also_read`. Makes the folders for the
   // pictures. `options` must outlive the result.
   static absl::StatusOr<ReportFiles> Prepare(const ReportOptions& options, const JobOptions& job,
                                              std::span<const std::string> also_read = {});
@@ -71,6 +71,10 @@ class ReportFiles {
   absl::Status CheckUnused(const std::string& path) const;
   absl::Status WriteLogFile(const JobResult& result, int rendition, const std::string& path,
                             const OutputOptions& output) const;
+  absl::Status WritePng(const std::string& path, const std::string& png,
+                        const OutputOptions& output) const;
+  absl::Status WriteMaps(const RenditionResult& result, size_t number,
+                         const OutputOptions& output) const;
   absl::Status WritePictures(const JobResult& result, int rendition, size_t number,
                              const OutputOptions& output) const;
 

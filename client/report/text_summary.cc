@@ -16,11 +16,11 @@ std::string TextSummary(const JobResult& result, int rendition, const ReportOpti
   const std::string lead = is_named ? OnOneLine(result.inputs[rendition + 1].name) + ": " : "";
   std::string text;
   if (own.summary.frames == 0) return text;
+  const std::string incomplete =
+      own.complete ? "" : absl::StrCat(" (incomplete: ", own.summary.frames, " frames)");
   for (const size_t column : own.main_columns) {
-    absl::StrAppend(
-        &text, lead, OnOneLine(columns[column]), ": ",
-        FormatScore(own.summary.pooled[column].mean, digits),
-        own.complete ? "" : absl::StrCat(" (incomplete: ", own.summary.frames, " frames)"), "\n");
+    absl::StrAppend(&text, lead, OnOneLine(columns[column]), ": ",
+                    FormatScore(own.summary.pooled[column].mean, digits), incomplete, "\n");
     for (size_t i = 0; options.summary_has_statistics && i <= options.ranges.size(); ++i) {
       const ClipRange range = i == 0 ? ClipRange() : options.ranges[i - 1];
       const Statistics statistics =
@@ -31,6 +31,12 @@ std::string TextSummary(const JobResult& result, int rendition, const ReportOpti
         absl::StrAppend(&text, " ", name, "=", FormatScore(value, digits));
       text += '\n';
     }
+  }
+  // These are their metrics' own scores of a clip, which the means of the frames are not.
+  const RenditionTerms& terms = result.acceptance.renditions[rendition];
+  for (size_t i = terms.sum_count(); i < own.summary.aggregates.size(); ++i) {
+    absl::StrAppend(&text, lead, OnOneLine(terms.aggregates[i].name), ": ",
+                    FormatScore(own.summary.aggregates[i], digits), incomplete, "\n");
   }
   for (const auto& [frame, value, reference, distorted] : own.worst) {
     absl::StrAppend(&text, "  worst ", OnOneLine(columns[own.ranking_column]), ": ",

@@ -24,6 +24,11 @@ SessionLayout SessionLayout::For(const Plan& plan, std::span<const SourceNeeds> 
     layout.decoder_share += source.decoder_share;
   }
   const int window = plan.acceptance.window;
+  // The scorer keeps the sums that maps are drawn from, and a sink the maps of a window or two.
+  if (plan.map_bytes > 0) {
+    layout.outside_host_bytes += (plan.sums_before + plan.acceptance.lag + 1) * plan.sums_bytes +
+                                 2 * (window + plan.acceptance.lag) * plan.map_bytes;
+  }
   if (std::ranges::any_of(needs, &SourceNeeds::host_ring))
     layout.host_ring_bytes = window * layout.client_slot_bytes;
   layout.device_ring_bytes = plan.frames_held() * layout.device_slot_bytes;

@@ -26,7 +26,7 @@ struct SessionLayout {
   std::vector<size_t> device_offsets;
   // Each source's place in the sources' own memory.
   std::vector<size_t> own_offsets;
-  // The sums of the sources' SourceNeeds.
+  // The sums of the sources' SourceNeeds. The first also has the maps on their way out.
   size_t outside_host_bytes = 0;
   size_t outside_device_bytes = 0;
   double decoder_share = 0;

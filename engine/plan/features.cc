@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "engine/scores/tag_settings.h"
 
 namespace vmafd {
 namespace {
@@ -88,6 +89,10 @@ class Resolver {
     }
     const Metric* metric = *found;
     Options options(metric->options);
+    const auto [frames, seconds] = format_.frame_rate;
+    VMAFD_RETURN_IF_ERROR(
+        Apply(SettingsFromTags(feature, format_.colour, seconds > 0 ? 1.0 * frames / seconds : 0),
+              *metric, options));
     VMAFD_RETURN_IF_ERROR(Apply(feature.options, *metric, options));
     VMAFD_ASSIGN_OR_RETURN(Entry* const entry, Intern(*metric, options, /*for_model=*/false));
     entry->logged = true;

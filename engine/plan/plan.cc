@@ -16,6 +16,8 @@ namespace {
 constexpr size_t kRingBytes = size_t{60} << 20;
 constexpr size_t kFewestSlots = 4;
 constexpr size_t kMostSlots = 64;
+// Every stream has the scratch of a whole batch, so a metric that needs much gets smaller ones.
+constexpr size_t kBatchScratchBytes = size_t{448} << 20;
 // A batch fills the GPU with about this many pixels, and a larger one only delays other sessions.
 constexpr int64_t kBatchPixels = 6'500'000;
 
@@ -43,8 +45,8 @@ Extent Rounded(Extent extent, size_t alignment) {
 
 class Planner {
  public:
-  Planner(Plan& plan, bool on_gpu, MetricList metrics)
-      : plan_(plan), request_(plan.request), on_gpu_(on_gpu), metrics_(metrics) {}
+  Planner(Plan& plan, const ModelStore& store, bool on_gpu, MetricList metrics)
+      : plan_(plan), request_(plan.request), store_(store), on_gpu_(on_gpu), metrics_(metrics) {}
 
   absl::Status Run(const std::stop_token& abandoned) {
     plan_.acceptance.inputs.resize(1 + request_.renditions.size());
@@ -95,12 +97,16 @@ class Planner {
                        ToString(Size{metric->min_side, metric->min_side}), ", not ", ToString(size),
                        "; scale the inputs up");
       }
+      if (metric->reads_sensitivities && plan_.sensitivities.empty()) {
+        VMAFD_ASSIGN_OR_RETURN(plan_.sensitivities, store_.SensitivityTable());
+      }
       for (uint32_t left = group.renditions; left != 0;) {
         const Format& encoded = request_.renditions[std::countr_zero(left)];
         const uint32_t served = metric->reads_encoded_format ? left & EncodedLike(encoded) : left;
         left &= ~served;
-        auto planned =
-            metric->plan({group.format, std::popcount(served), on_gpu_, encoded}, instances);
+        auto planned = metric->plan(
+            {group.format, std::popcount(served), on_gpu_, encoded, plan_.sensitivities},
+            instances);
         VMAFD_RETURN_IF_ERROR(Within(metric->name, planned.status()));
         AddNeeds(plans.metrics.emplace_back(*std::move(planned), served).first->needs(), plans);
       }
@@ -181,14 +187,24 @@ class Planner {
         if ((served >> r & 1) == 0) continue;
         own_pictures.push_back(pictures[r]);
         plan_.steps_of_rendition[r].push_back(plan_.metrics.size());
-        for (const auto& [name, peak, samples] : needs.aggregates) {
-          plan_.acceptance.renditions[r].aggregates.push_back({name, peak, samples});
-        }
+        AddAggregatesAndMaps(needs, plan_.acceptance.renditions[r]);
       }
-      const bool every_frame =
-          needs.history > 0 || std::ranges::any_of(needs.aggregates, &ClipTotal::is_psnr);
+      const bool every_frame = (needs.history > 0 && !needs.history_needs_no_sums) ||
+                               std::ranges::any_of(needs.aggregates, &ClipTotal::is_psnr);
       plan_.metrics.push_back(
           MakeStep(std::move(metric), served, reference, std::move(own_pictures), every_frame));
+    }
+  }
+
+  void AddAggregatesAndMaps(const Needs& needs, RenditionTerms& terms) {
+    for (const auto& [name, peak, samples, rule] : needs.aggregates) {
+      const size_t place =
+          rule == AggregateRule::kSum ? terms.sum_count() : terms.aggregates.size();
+      terms.aggregates.insert(terms.aggregates.begin() + place, {name, peak, samples, rule});
+    }
+    for (const auto& [name, size, ceiling] : needs.maps) {
+      terms.maps.push_back({name, size, ceiling});
+      plan_.map_bytes += sizeof(float) * size.area();
     }
   }
 
@@ -221,19 +237,23 @@ class Planner {
     Acceptance& acceptance = plan_.acceptance;
     acceptance.lag = acceptance.context_after = std::max(plan_.sums_after, plan_.warm_up);
     acceptance.context_before = plan_.history + plan_.sums_before;
-    size_t frame_bytes = 0;
+    size_t frame_bytes = plan_.map_bytes;
     for (const size_t bytes : plan_.picture_bytes) frame_bytes += Aligned(bytes);
     const size_t slots = std::clamp(kRingBytes / frame_bytes, kFewestSlots, kMostSlots);
     // The wire promises a window that exceeds the lag.
     acceptance.window = std::max(static_cast<int>(slots), acceptance.lag + 1);
     const int renditions = plan_.input_count() - 1;
     const int64_t pixels = plan_.groups[0].format.size.area() * renditions;
-    plan_.batch_frames = static_cast<int>(std::clamp<int64_t>(
-        kBatchPixels / pixels, 1, std::min(acceptance.window / 4, kMaxBatchFrames)));
+    const auto frames_that_fit =
+        static_cast<int64_t>(kBatchScratchBytes / std::max<size_t>(plan_.scratch_bytes, 1));
+    plan_.batch_frames =
+        static_cast<int>(std::clamp<int64_t>(std::min(kBatchPixels / pixels, frames_that_fit), 1,
+                                             std::min(acceptance.window / 4, kMaxBatchFrames)));
   }
 
   Plan& plan_;
   const Request& request_;
+  const ModelStore& store_;
   const bool on_gpu_;
   const MetricList metrics_;
 };
@@ -264,7 +284,7 @@ absl::StatusOr<std::unique_ptr<const Plan>> MakePlan(const Request& request,
         "model " + Quoted(wanted.json.empty() ? wanted.version : wanted.name), model.status()));
     plan->models.push_back(*std::move(model));
   }
-  VMAFD_RETURN_IF_ERROR(Planner(*plan, on_gpu, metrics).Run(abandoned));
+  VMAFD_RETURN_IF_ERROR(Planner(*plan, models, on_gpu, metrics).Run(abandoned));
   if (abandoned.stop_requested()) return Abandoned();
   return plan;
 }

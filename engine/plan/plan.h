@@ -49,6 +49,8 @@ struct Group {
 struct Plan {
   Request request;
   std::vector<Model> models;
+  // Empty unless a metric reads them.
+  std::vector<double> sensitivities;
   // Without the session's id, device and fingerprint, and without the layout of its slots.
   Acceptance acceptance;
   std::vector<Group> groups;
@@ -79,6 +81,8 @@ struct Plan {
   size_t cells_bytes = 0;
   size_t scratch_bytes = 0;
   size_t constants_bytes = 0;
+  // Of the finished maps of all renditions.
+  size_t map_bytes = 0;
 
   int input_count() const { return static_cast<int>(acceptance.inputs.size()); }
   const Format& input_format(int input) const {

@@ -52,18 +52,19 @@ Batch BatchLauncher::BatchFor(const Step& step) const {
   const SessionResources& resources = *order_.resources;
   const Plan& plan = *resources.plan;
   const FrameSpan frames = order_.frames;
-  Batch batch{.frames_before = static_cast<int>(std::min<int64_t>(frames.first, plan.history)),
-              .constants = resources.memory.device_constants.get() + step.constants_offset};
+  Batch batch{.constants = resources.memory.device_constants.get() + step.constants_offset};
   if ((step.renditions & order_.renditions) == 0) return batch;
 
-  // A step without history may skip the frames that are not reported. The rest are evenly spaced.
+  // Most steps may skip the frames that are not reported. The rest are evenly spaced.
   size_t first_kept = 0;
   for (int64_t frame = frames.first; frame < frames.end(); ++frame) {
     if (!step.every_frame && !plan.Reports(frame)) continue;
     if (batch.frames++ == 0) first_kept = frame - frames.first;
   }
   const size_t spacing = step.every_frame ? 1 : plan.request.subsample;
-  batch.pictures = resources.pictures.IndexFrom(frames.first + static_cast<int64_t>(first_kept));
+  const int64_t first = frames.first + static_cast<int64_t>(first_kept);
+  batch.frames_before = static_cast<int>(std::min<int64_t>(first, plan.history));
+  batch.pictures = resources.pictures.IndexFrom(first);
   batch.pictures.row_step = static_cast<int>(spacing);
 
   // Renditions that have ended are left out. A conversion has one target however many it serves.

@@ -31,6 +31,27 @@ void Predict(const FeatureSet::Prediction& prediction, std::span<double> values)
       model.Confidence(std::span(scores).first(model.bootstrap.size()), prediction.flags), out);
 }
 
+void AddTerms(const MetricPlan& metric, const SumsWindow& sums, bool reported,
+              FrameScores& scores) {
+  for (int i = 0; i < std::ssize(metric.needs().aggregates); ++i) {
+    const ClipTotal& total = metric.needs().aggregates[i];
+    const bool counts = reported || total.is_psnr();
+    if (total.rule == AggregateRule::kSum) {
+      scores.terms.push_back(counts ? metric.Term(i, sums) : 0);
+    } else {
+      scores.mean_terms.push_back(counts ? metric.MeanTerm(i, sums) : 0);
+    }
+  }
+}
+
+void AddMaps(const MetricPlan& metric, const SumsWindow& sums, FrameScores& scores) {
+  for (int i = 0; i < std::ssize(metric.needs().maps); ++i) {
+    auto pixels = std::make_shared<std::vector<float>>(metric.needs().maps[i].size.area());
+    metric.Draw(i, sums, *pixels);
+    scores.maps.push_back(std::move(pixels));
+  }
+}
+
 }  // namespace
 
 class Scorer::Window final : public SumsWindow {
@@ -111,10 +132,8 @@ void Scorer::ScoreNext(int rendition, std::vector<FrameScores>& out) {
                    std::span(values_).subspan(use.first_values[instance],
                                               use.instances[instance].wanted.size()));
     }
-    for (int aggregate = 0; aggregate < std::ssize(metric.needs().aggregates); ++aggregate) {
-      const bool counts = reported || metric.needs().aggregates[aggregate].is_psnr();
-      scores.terms.push_back(counts ? metric.Term(aggregate, window) : 0);
-    }
+    AddTerms(metric, window, reported, scores);
+    if (reported) AddMaps(metric, window, scores);
   }
   ++state.scored;
   if (reported) {
@@ -126,7 +145,7 @@ void Scorer::ScoreNext(int rendition, std::vector<FrameScores>& out) {
       scores.values.push_back(std::isnan(values_[place]) ? std::numeric_limits<double>::quiet_NaN()
                                                          : values_[place]);
     }
-  } else if (scores.terms.empty()) {
+  } else if (scores.terms.empty() && scores.mean_terms.empty()) {
     return;
   }
   state.pooler.Add(scores);

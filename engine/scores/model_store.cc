@@ -1,6 +1,7 @@
 #include "engine/scores/model_store.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <set>
@@ -10,6 +11,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "nlohmann/json.hpp"
 
 namespace vmafd {
 namespace {
@@ -25,6 +27,28 @@ bool IsPlainName(std::string_view version) {
          std::ranges::all_of(version, [](char c) {
            return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-';
          });
+}
+
+absl::StatusOr<std::vector<double>> ParseSensitivities(const std::string& text) {
+  constexpr size_t kSide = 32;
+  const auto file = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  const auto is_list = [](const nlohmann::json& item) {
+    return item.is_array() && item.size() == kSide;
+  };
+  const auto is_logarithm = [](const nlohmann::json& item) {
+    return item.is_number() && std::abs(item.get<double>()) < 100;
+  };
+  const auto is_row = [&](const nlohmann::json& item) {
+    return is_list(item) && std::all_of(item.begin(), item.end(), is_logarithm);
+  };
+  std::vector<double> table;
+  for (const char* key : {"o0_c1", "o0_c2", "o0_c3", "o5_c1"}) {
+    const auto rows = file.find(key);
+    if (rows == file.end() || !is_list(*rows) || !std::all_of(rows->begin(), rows->end(), is_row))
+      return Invalid("it is not JSON with 32 rows of 32 logarithms in ", key);
+    for (const nlohmann::json& row : *rows) table.insert(table.end(), row.begin(), row.end());
+  }
+  return table;
 }
 
 }  // namespace
@@ -67,6 +91,21 @@ absl::StatusOr<std::string> ModelStore::Text(const std::string& version) const {
       versions.empty()
           ? "no models are installed: run `./dev models` or vmafd-models, or set $VMAFD_MODEL_DIR"
           : "the models are: " + absl::StrJoin(versions, ", ")));
+}
+
+absl::StatusOr<std::vector<double>> ModelStore::SensitivityTable() const {
+  constexpr char kName[] = "cvvdp/csf_lut_weber_fixed_size.json";
+  for (const std::string& folder : folders_) {
+    const absl::StatusOr<std::string> text =
+        ReadFile(absl::StrCat(folder, "/", kName), kMaxModelBytes);
+    if (absl::IsNotFound(text.status())) continue;
+    VMAFD_RETURN_IF_ERROR(text.status());
+    absl::StatusOr<std::vector<double>> table = ParseSensitivities(*text);
+    VMAFD_RETURN_IF_ERROR(Within(kName, table.status()));
+    return table;
+  }
+  return absl::NotFoundError(absl::StrCat("cvvdp needs the table ", kName,
+                                          " among the models: run `./dev models` or vmafd-models"));
 }
 
 std::vector<std::string> ModelStore::Versions() const {

@@ -23,6 +23,9 @@ class ModelStore {
   // Parses the request's text, or else reads the file of its version.
   absl::StatusOr<Model> Load(const ModelRequest& request) const;
   absl::StatusOr<std::string> Text(const std::string& version) const;
+  // ColorVideoVDP's table: for 4 channels, 32 luminances and 32 frequencies, the common logarithm
+  // of the eye's sensitivity.
+  absl::StatusOr<std::vector<double>> SensitivityTable() const;
   // The versions that have a file, sorted.
   std::vector<std::string> Versions() const;
 

@@ -6,12 +6,14 @@
 namespace vmafd {
 
 Pooler::Pooler(const RenditionTerms& terms) : columns_(terms.columns.size()) {
-  for (const Aggregate& aggregate : terms.aggregates) totals_.push_back({aggregate, 0});
+  for (const Aggregate& aggregate : terms.aggregates) totals_.push_back({aggregate, 0, 0});
 }
 
 void Pooler::Add(const FrameScores& scores) {
   ++seen_;
   for (size_t i = 0; i < scores.terms.size(); ++i) totals_[i].sum += scores.terms[i];
+  for (size_t i = 0; i < scores.mean_terms.size(); ++i)
+    totals_[scores.terms.size() + i].real_sum += scores.mean_terms[i];
   if (scores.values.empty()) return;
   for (size_t i = 0; i < columns_.size(); ++i) {
     const double value = scores.values[i];
@@ -33,12 +35,21 @@ RenditionSummary Pooler::Summarise() const {
     }
   }
   if (seen_ > 0) {
-    for (const auto& [aggregate, sum] : totals_) {
+    for (const auto& [aggregate, sum, real_sum] : totals_) {
       if (aggregate.peak == 0) {
         summary.aggregates.push_back(static_cast<double>(sum));
         continue;
       }
       const double peak_squared = aggregate.peak * aggregate.peak;
+      if (aggregate.rule != AggregateRule::kSum) {
+        const int64_t frames = aggregate.rule == AggregateRule::kJod ? reported_ : seen_;
+        summary.aggregates.push_back(
+            frames == 0
+                ? NAN
+                : AggregateOfMean(aggregate.rule, peak_squared * aggregate.samples_per_frame,
+                                  real_sum / frames));
+        continue;
+      }
       const double samples = static_cast<double>(aggregate.samples_per_frame) * seen_;
       const double decibels = 10 * (std::log10(peak_squared) + std::log10(samples) -
                                     std::log10(static_cast<double>(sum)));

@@ -26,6 +26,7 @@ class Pooler {
   struct Total {
     Aggregate aggregate;
     unsigned __int128 sum;
+    double real_sum;
   };
 
   std::vector<Column> columns_;

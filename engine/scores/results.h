@@ -1,11 +1,14 @@
 // What a session answers: its acceptance, each frame's scores, and a summary.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "base/aggregates.h"
 #include "base/format.h"
 #include "engine/scores/request.h"
 
@@ -20,13 +23,25 @@ struct InputTerms {
   size_t slot_offset;
 };
 
-// A figure for a whole clip, from one term a frame. With a peak it is a PSNR, and the terms are
-// sums of squared errors. With a peak of 0 it is a count: the sum of the terms.
+// A figure for a whole clip, from one term a frame. With a peak of 0 it is a count: the sum of the
+// terms. All others are scores.
 struct Aggregate {
   std::string name;
   double peak;
   int64_t samples_per_frame;
+  AggregateRule rule = AggregateRule::kSum;
 };
+
+// A picture of where a metric finds its error. The metric's option `map` asks for it.
+struct MapTerms {
+  std::string name;
+  Size size;
+  // The greatest value that there can be, or 0 if that is not stated.
+  double ceiling = 0;
+};
+
+// A value for each pixel, row by row.
+using MapPixels = std::shared_ptr<const std::vector<float>>;
 
 // What comes back for one rendition.
 struct RenditionTerms {
@@ -35,7 +50,13 @@ struct RenditionTerms {
   // What is done to either picture to get there, in words. Empty if nothing is.
   std::vector<std::string> conversions;
   std::vector<std::string> columns;
+  // Those of sums come first.
   std::vector<Aggregate> aggregates;
+  std::vector<MapTerms> maps;
+
+  size_t sum_count() const {
+    return std::ranges::count(aggregates, AggregateRule::kSum, &Aggregate::rule);
+  }
 };
 
 struct Acceptance {
@@ -69,8 +90,11 @@ struct FrameScores {
   int64_t frame = 0;
   // One for each column, or none if subsampling skips the frame.
   std::vector<double> values;
-  // One for each aggregate, for skipped frames too.
+  // One for each aggregate of a sum, and for each other aggregate. Skipped frames have them too.
   std::vector<int64_t> terms;
+  std::vector<double> mean_terms;
+  // One for each of RenditionTerms::maps, if there are values.
+  std::vector<MapPixels> maps;
 };
 
 struct Pooled {

@@ -1,6 +1,7 @@
 // CAMBI: how visible the banding in a picture's luma is.
 
 #include <algorithm>
+#include <optional>
 
 #include "base/status.h"
 #include "kernels/cambi/cambi_kernels.h"
@@ -25,7 +26,9 @@ constexpr OptionSpec kOptions[] = {
     {"enc_width", "encw", OptionSpec::kInt, 0, 180, 7680},
     {.name = "eotf", .suffix = "eotf", .type = OptionSpec::kChoice, .choices = kCurves},
     {"full_ref", nullptr, OptionSpec::kBool},
+    kMapOption,
     {"max_log_contrast", "mlc", OptionSpec::kInt, 2, 0, 5},
+    {"scale_maps", nullptr, OptionSpec::kBool},
     {"src_height", "srch", OptionSpec::kInt, 0, 200, 4320},
     {"src_width", "srcw", OptionSpec::kInt, 0, 320, 7680},
     {"topk", "topk", OptionSpec::kReal, kDefaultShare, 0.0001, 1},
@@ -96,6 +99,7 @@ class Plan final : public MetricPlan {
       VMAFD_ASSIGN_OR_RETURN(settings.reference, PassFor(variant, options.Int("window_size")));
     }
     settings_.push_back(settings);
+    AddMaps(options, settings.distorted);
     return absl::OkStatus();
   }
 
@@ -116,12 +120,62 @@ class Plan final : public MetricPlan {
     outputs[2] = std::clamp(distorted - reference, 0.0, settings.limit);
   }
 
+  void Draw(int map, const SumsWindow& sums, std::span<float> pixels) const override {
+    const auto [pass, only_scale] = drawn_[map];
+    const Scale* scales = passes_[pass].scales;
+    const float* contrasts = sums.pair<float>(sums.frame());
+    if (only_scale) {
+      std::copy_n(contrasts + scales[*only_scale].map_offset, pixels.size(), pixels.begin());
+      return;
+    }
+    // The scales weigh as they do in the score.
+    const float unit = 1.0f / static_cast<float>(WindowArea(passes_[pass]));
+    for (int index = 0; index < kScales; ++index) {
+      const float* plane = contrasts + scales[index].map_offset;
+      auto pixel = pixels.begin();
+      for (int y = 0; y < scales[0].height; ++y) {
+        for (int x = 0; x < scales[0].width; ++x)
+          *pixel++ +=
+              (16 >> index) * unit * plane[(y >> index) * scales[index].width + (x >> index)];
+      }
+    }
+  }
+
  private:
+  // What one of the maps shows.
+  struct Drawn {
+    int pass;
+    std::optional<int> only_scale;
+  };
+
   struct Settings {
     double limit;
     int distorted;
     int reference = -1;
   };
+
+  void AddMaps(const Options& options, int index) {
+    Arguments& pass = passes_[index];
+    const auto add = [&](const std::string& name, std::optional<int> only_scale, double ceiling) {
+      const Scale& scale = pass.scales[only_scale.value_or(0)];
+      needs_.maps.push_back({name + options.Suffix(), {scale.width, scale.height}, ceiling});
+      drawn_.push_back({index, only_scale});
+    };
+    const size_t before = drawn_.size();
+    if (options.Bool("map")) add("cambi", std::nullopt, 0);
+    const int ceiling = StepWeight(pass.steps) * WindowArea(pass) / 4;
+    for (int scale = 0; scale < kScales && options.Bool("scale_maps"); ++scale)
+      add(absl::StrCat("cambi_scale_", scale), scale, ceiling);
+    if (drawn_.size() == before || std::exchange(pass.with_maps, true)) return;
+    for (Scale& scale : pass.scales) {
+      scale.map_offset = needs_.sums.pair / sizeof(float);
+      needs_.sums.pair += Aligned(sizeof(float) * scale.width * scale.height, sizeof(Sums));
+    }
+  }
+
+  static int WindowArea(const Arguments& pass) {
+    return (2 * pass.radius + 1) * (2 * pass.radius + 1);
+  }
 
   // What the options say, or else the rendition's own size. It is never above the frame's.
   Size EncodedSize(const Options& options) {
@@ -217,7 +271,7 @@ class Plan final : public MetricPlan {
                (static_cast<double>(static_cast<uint64_t>(sums[pass.first_sums + scale].total)) *
                 0x1p-24 / pass.scales[scale].wanted);
     }
-    return score / ((2 * pass.radius + 1) * (2 * pass.radius + 1));
+    return score / WindowArea(pass);
   }
 
   Format format_;
@@ -226,6 +280,7 @@ class Plan final : public MetricPlan {
   std::vector<Settings> settings_;
   std::vector<Variant> variants_;
   std::vector<Arguments> passes_;
+  std::vector<Drawn> drawn_;
 };
 
 }  // namespace

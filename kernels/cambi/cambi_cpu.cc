@@ -264,6 +264,7 @@ void AddContrasts(const Arguments& arguments, Task task) {
         });
         count += contrast > 0;
         total += ToFixed(contrast);
+        if (HWY_UNLIKELY(arguments.with_maps)) arguments.map(task, scale, x + lane, y) = contrast;
       }
     }
     if (count > 0)

@@ -171,6 +171,7 @@ __device__ __forceinline__ void CountLevel(ContrastMemory& memory, int level, in
 }
 
 // Flat areas hold few levels, so a block goes through its tile level by level.
+template <bool kWithMaps>
 __global__ void __launch_bounds__(kThreads)
     CambiContrast(const __grid_constant__ Arguments arguments) {
   __shared__ ContrastMemory memory;
@@ -243,6 +244,9 @@ __global__ void __launch_bounds__(kThreads)
       return memory.slots[(d + steps) * rows + warp + i * kWarps][Lane()];
     });
     total += ToFixed(contrasts[i]);
+    if (kWithMaps && contrasts[i] > 0)
+      arguments.map(ThisTask(), scale, tile.left + Lane(), tile.top + warp + i * kWarps) =
+          contrasts[i];
     const uint32_t listing = __ballot_sync(kWholeWarp, contrasts[i] > 0);
     const uint32_t first =
         Lane() == 0 && listing != 0 ? atomicAdd(&memory.listed, __popc(listing)) : 0;
@@ -276,7 +280,7 @@ void AnalyseOnCuda(Launcher& launcher, const Arguments& arguments) {
         arguments.grid(DivideUp(scale.pitch * DivideUp(scale.height, kFilterRows), kThreads)),
         kThreads, FilterLaunch{arguments, index});
   }
-  launcher.LaunchCuda(kKernels[2], CambiContrast,
+  launcher.LaunchCuda(kKernels[2], arguments.with_maps ? CambiContrast<true> : CambiContrast<false>,
                       arguments.grid(arguments.tiles(ContrastTile(arguments.steps))), kThreads,
                       arguments);
   team::LaunchCuda<Select, 1024>(launcher, kKernels[3], arguments.grid(kScales), arguments);

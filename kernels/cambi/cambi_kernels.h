@@ -49,6 +49,8 @@ struct Scale {
   size_t input_offset;
   size_t filtered_offset;
   size_t list_offset;
+  // With maps, in floats among the sums: each pixel's contrast.
+  size_t map_offset;
 };
 
 struct Tile {
@@ -85,12 +87,17 @@ struct Arguments {
   } step[kMaxSteps];
   size_t reciprocals_offset;
   int first_sums;
+  bool with_maps;
   Scale scales[kScales];
 
   Grid grid(int tasks) const { return {tasks, batch.frames, of_reference ? 1 : batch.renditions}; }
   VMAFD_HOST_DEVICE int side(Task task) const { return of_reference ? 0 : 1 + task.z; }
   VMAFD_HOST_DEVICE Sums& sums(Task task, int scale) const {
     return batch.sums.side<Sums>(task.y, side(task))[first_sums + scale];
+  }
+
+  VMAFD_HOST_DEVICE float& map(Task task, const Scale& scale, int x, int y) const {
+    return batch.sums.pair<float>(task.y, task.z)[scale.map_offset + y * scale.width + x];
   }
 
   template <typename T>

@@ -101,6 +101,9 @@ struct Batch {
   VMAFD_HOST_DEVICE bool has_history(int frame, int back) const {
     return frames_before + frame >= back;
   }
+  // For a metric that sets Needs::history_needs_no_sums, whose batches may leave frames out.
+  VMAFD_HOST_DEVICE int spacing() const { return pictures.row_step; }
+  VMAFD_HOST_DEVICE int history_of(int frame) const { return frames_before + frame * spacing(); }
   template <typename T = uint8_t>
   VMAFD_HOST_DEVICE const T* reference(int frame, int back = 0) const {
     return reinterpret_cast<const T*>(picture(frame, 0, back));

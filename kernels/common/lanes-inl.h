@@ -27,6 +27,9 @@
 #define VMAFD_LANES_INLINE HWY_INLINE
 #define VMAFD_LANES_LAMBDA HWY_ATTR
 #define VMAFD_UNROLL _Pragma("GCC unroll 11")
+#define VMAFD_UNROLL_WHOLE _Pragma("GCC unroll 64")
+// For a long body, whose arrays a GPU keeps in registers only if it is unrolled.
+#define VMAFD_UNROLL_ON_GPU _Pragma("GCC unroll 1")
 
 HWY_BEFORE_NAMESPACE();
 namespace vmafd::HWY_NAMESPACE {
@@ -165,6 +168,27 @@ HWY_INLINE Floats SamplesOr0(const T* row, int x, int width) {
                             inside);
 }
 
+struct Around {
+  Floats before;
+  Floats at;
+  Floats after;
+};
+
+// Lane i lies over column (x + i) / 2 of a row of half the width, and gets its value with the two
+// next to it. `load(column)` gives that row from a column on. `x` is a multiple of kLanes.
+template <typename Load>
+HWY_INLINE Around AroundHalf(int x, Load load) {
+  const Floats coarse = load(x / 2 - 1);
+  const auto pick = [&](int step) HWY_ATTR {
+    const Ints lanes = ShiftedDown<1>(hn::Iota(kI32, 0)) + step;
+    return hn::TableLookupLanes(coarse, hn::IndicesFromVec(kF32, lanes));
+  };
+  return {pick(0), pick(1), pick(2)};
+}
+HWY_INLINE Truths IsOdd(int x) {
+  return hn::RebindMask(kF32, hn::TestBit(hn::Iota(kI32, x), AllInts(1)));
+}
+
 HWY_INLINE void Write(Floats a, float* to) { hn::StoreU(a, kF32, to); }
 HWY_INLINE void Write(Wides a, double* to) {
   for (int i = 0; i < 2; ++i) hn::StoreU(a.half[i], kF64, to + i * kLanes / 2);
@@ -175,6 +199,21 @@ HWY_INLINE void AddLanes(int64_t& sum, Wides whole) {
   const double total = hn::ReduceSum(kF64, whole.half[0] + whole.half[1]);
   // Samples beyond the depth may give anything.
   if (Magnitude(total) < 0x1p53) AddToSum(sum, static_cast<int64_t>(total));
+}
+
+// Adds high * 2^kShift + low of every lane, read as unsigned. On the GPU the whole warp calls this.
+template <int kShift>
+HWY_INLINE void AddLanes(int64_t& sum, Ints high, Ints low) {
+  AddToSum(sum, (Total(high) << kShift) + Total(low));
+}
+
+// Raises the bits of a float to those of the largest lane, which is not negative. Likewise.
+HWY_INLINE void RaiseToLargest(int32_t& bits, Floats values) {
+  const int32_t largest = hn::ReduceMax(kI32, Bits(values));
+  const std::atomic_ref<int32_t> shared(bits);
+  for (int32_t seen = shared.load();
+       seen < largest && !shared.compare_exchange_weak(seen, largest);) {
+  }
 }
 
 }  // namespace vmafd::HWY_NAMESPACE

@@ -11,6 +11,8 @@
 #define VMAFD_LANES_INLINE __device__ __forceinline__
 #define VMAFD_LANES_LAMBDA
 #define VMAFD_UNROLL _Pragma("unroll")
+#define VMAFD_UNROLL_WHOLE _Pragma("unroll")
+#define VMAFD_UNROLL_ON_GPU _Pragma("unroll")
 
 namespace vmafd::on_gpu {
 
@@ -21,6 +23,7 @@ using Ints = int32_t;
 
 VMAFD_LANES_INLINE Floats All(float value) { return value; }
 VMAFD_LANES_INLINE Wides AllWide(double value) { return value; }
+VMAFD_LANES_INLINE Ints AllInts(int value) { return value; }
 VMAFD_LANES_INLINE Floats Positions(int first) { return first; }
 
 template <typename T>
@@ -71,12 +74,36 @@ VMAFD_LANES_INLINE Floats SamplesOr0(const T* row, int x, int width) {
   return static_cast<unsigned>(x) < width ? row[x] : T{0};
 }
 
+struct Around {
+  Floats before;
+  Floats at;
+  Floats after;
+};
+
+template <typename Load>
+VMAFD_LANES_INLINE Around AroundHalf(int x, Load load) {
+  return {load(x / 2 - 1), load(x / 2), load(x / 2 + 1)};
+}
+VMAFD_LANES_INLINE bool IsOdd(int x) { return x % 2 != 0; }
+
 VMAFD_LANES_INLINE Floats Read(const float* from) { return *from; }
 VMAFD_LANES_INLINE void Write(Floats a, float* to) { *to = a; }
 VMAFD_LANES_INLINE void Write(Wides a, double* to) { *to = a; }
 
 VMAFD_LANES_INLINE void AddLanes(int64_t& sum, Wides whole) {
   AddWarpToSum(&sum, static_cast<int64_t>(whole));
+}
+
+template <int kShift>
+VMAFD_LANES_INLINE void AddLanes(int64_t& sum, Ints high, Ints low) {
+  AddWarpToSum(&sum, (int64_t{high} << kShift) + low);
+}
+
+VMAFD_LANES_INLINE void RaiseToLargest(int32_t& bits, Floats values) {
+#pragma unroll
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+    values = Larger(values, __shfl_xor_sync(kWholeWarp, values, distance));
+  if (Lane() == 0) atomicMax(&bits, Bits(values));
 }
 
 }  // namespace vmafd::on_gpu

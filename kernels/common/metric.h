@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/aggregates.h"
 #include "base/format.h"
 #include "base/status.h"
 #include "kernels/common/batch.h"
@@ -29,15 +30,27 @@ struct Output {
   bool takes_suffix = true;
 };
 
-// A figure for a whole clip, from one integer term a frame. With a peak it is a PSNR, and the terms
-// are sums of squared errors. Without, it is their sum over the reported frames.
+// A figure for a whole clip, from one term a frame. Without a peak, it is the sum of the terms.
 struct ClipTotal {
   std::string name;
   double peak = 0;
   int64_t samples_per_frame = 0;
+  AggregateRule rule = AggregateRule::kSum;
 
-  bool is_psnr() const { return peak != 0; }
+  // A PSNR covers the frames that subsampling skips, too.
+  bool is_psnr() const { return peak != 0 && rule != AggregateRule::kJod; }
 };
+
+// A picture of where a metric finds its error, with a float for each pixel.
+struct MapShape {
+  std::string name;
+  Size size;
+  // The greatest value that there can be, or 0 if that is not stated.
+  double ceiling = 0;
+};
+
+// The option of each metric that has a map. A plan without it does no work for one.
+inline constexpr OptionSpec kMapOption = {"map", nullptr, OptionSpec::kBool};
 
 // A metric with one set of options.
 struct Instance {
@@ -53,6 +66,8 @@ struct Needs {
   // How many earlier frames the kernels read. Any number will do: each costs the session one more
   // frame of device memory.
   int history = 0;
+  // Whether a frame that is not reported may be left out, although later ones read its pictures.
+  bool history_needs_no_sums = false;
   // Frame i is scored from the sums of frames i - sums_before to max(i + sums_after, warm_up).
   int sums_before = 0;
   int sums_after = 0;
@@ -64,6 +79,8 @@ struct Needs {
   // Read-only tables, uploaded once a session.
   std::vector<uint8_t> constants;
   std::vector<ClipTotal> aggregates;
+  // What the kernels leave for these lies among the sums.
+  std::vector<MapShape> maps;
   // For the client, at the start of the session.
   std::vector<std::string> warnings;
 
@@ -117,8 +134,11 @@ class MetricPlan : public Stage {
  public:
   // Turns sums into the outputs of one instance, for every back end.
   virtual void Score(int instance, const SumsWindow& sums, std::span<double> outputs) const = 0;
-  // The frame's term of one of needs().aggregates.
+  // The frame's term of one of needs().aggregates, whose rule says which of the two it has.
   virtual int64_t Term(int /*aggregate*/, const SumsWindow& /*sums*/) const { return 0; }
+  virtual double MeanTerm(int /*aggregate*/, const SumsWindow& /*sums*/) const { return 0; }
+  // Fills one of needs().maps, row by row. The pixels start at 0.
+  virtual void Draw(int /*map*/, const SumsWindow& /*sums*/, std::span<float> /*pixels*/) const {}
 };
 
 // What a metric is planned for.
@@ -132,6 +152,8 @@ struct Target {
   // For a metric that reads it: what the renditions were before their conversion, with their own
   // colour and rate.
   Format encoded;
+  // For a metric that reads it: ModelStore::SensitivityTable().
+  std::span<const double> sensitivities;
 };
 
 // A metric, which libvmaf calls a feature extractor.
@@ -149,6 +171,7 @@ struct Metric {
   // Whether the plan reads Target::encoded. If so, renditions that arrive with another size, depth
   // or colour get a plan each.
   bool reads_encoded_format = false;
+  bool reads_sensitivities = false;
 };
 
 // A Metric::plan for a class that is made from the target, and is then given each instance.

@@ -7,7 +7,7 @@
 #define VMAFD_KERNELS_PLANES_COLOURS_INL_H_
 #endif
 
-#include "kernels/common/lanes-inl.h"
+#include "kernels/common/functions-inl.h"
 #include "kernels/planes/planes.h"
 
 VMAFD_BEFORE_LANES;
@@ -44,6 +44,21 @@ class ColourReader {
   int shift_x_;
   int shift_y_;
 };
+
+VMAFD_LANES_INLINE Triple ToLinearRgb(const Triple& pixel, int depth,
+                                      const planes::RgbMatrix& matrix, const Batch& batch) {
+  const float unit = 1.0f / static_cast<float>((1 << depth) - 1);
+  const auto linear = [&](Floats value) VMAFD_LANES_LAMBDA {
+    return Interpolated(reinterpret_cast<const float*>(batch.constants),
+                        Clamped(value, 0, 1) * static_cast<float>(planes::kSrgbSteps));
+  };
+  const Floats y = (pixel.at[0] * unit - matrix.black) * matrix.luma_gain;
+  const Floats u = (pixel.at[1] * unit - 0.5f) * matrix.chroma_gain;
+  const Floats v = (pixel.at[2] * unit - 0.5f) * matrix.chroma_gain;
+  return {linear(y + matrix.red_of_cr * v),
+          linear(y - matrix.green_of_cb * u - matrix.green_of_cr * v),
+          linear(y + matrix.blue_of_cb * u)};
+}
 
 }  // namespace vmafd::VMAFD_LANES
 VMAFD_AFTER_LANES;

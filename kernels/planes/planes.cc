@@ -80,6 +80,29 @@ absl::Status AskForChroma(const Format& format, Needs& needs) {
                                         : absl::OkStatus();
 }
 
+RgbMatrix MakeRgbMatrix(const Options& options) {
+  const int choice = options.Int(kRgbMatrixOption.name);
+  const auto [red, green, blue] =
+      choice % 2 == 0 ? std::array{0.2126f, 0.7152f, 0.0722f} : std::array{0.299f, 0.587f, 0.114f};
+  const bool limited = choice < 2;
+  return {limited ? 16.0f / 255 : 0,
+          limited ? 255.0f / 219 : 1,
+          limited ? 255.0f / 224 : 1,
+          2 * (1 - red),
+          2 * blue * (1 - blue) / green,
+          2 * red * (1 - red) / green,
+          2 * (1 - blue)};
+}
+
+std::vector<float> SrgbCurve() {
+  std::vector<float> curve(kSrgbSteps + 2, 1);
+  for (int i = 0; i < kSrgbSteps; ++i) {
+    const double t = static_cast<double>(i) / kSrgbSteps;
+    curve[i] = static_cast<float>(t <= 0.04045 ? t / 12.92 : std::pow((t + 0.055) / 1.055, 2.4));
+  }
+  return curve;
+}
+
 Plane ScratchPlane(Home home, Size size, size_t& used) {
   const Plane plane = {
       home, 0, kFloat, size.width, size.height, static_cast<int>(Aligned(size.width, 16)), used};

@@ -69,6 +69,20 @@ struct Colours {
   int shift_y;
 };
 
+// From Y, Cb and Cr to R, G and B, for the metrics that take pictures for sRGB.
+struct RgbMatrix {
+  float black;
+  float luma_gain;
+  float chroma_gain;
+  float red_of_cr;
+  float green_of_cb;
+  float green_of_cr;
+  float blue_of_cb;
+};
+
+// Their constants start with sRGB's curve at this many steps, and its last value again.
+inline constexpr int kSrgbSteps = 1023;
+
 // A symmetric filter. A sum starts at 0 and runs from the lowest index up, with no tap folded.
 struct Taps {
   static constexpr int kMaxRadius = 32;

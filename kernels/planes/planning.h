@@ -3,6 +3,7 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "kernels/common/metric.h"
@@ -18,6 +19,11 @@ Colours InputColours(const Format& format, Home home);
 
 // Has every plane of both inputs sent. Fails if they are monochrome.
 absl::Status AskForChroma(const Format& format, Needs& needs);
+
+// BT.709 and BT.601 with limited range, then with full range.
+inline constexpr OptionSpec kRgbMatrixOption = {"yuv_matrix", nullptr, OptionSpec::kInt, 0, 0, 3};
+RgbMatrix MakeRgbMatrix(const Options& options);
+std::vector<float> SrgbCurve();
 
 // A plane of floats at `used`, which grows by its size. Its rows have room for a whole last vector.
 Plane ScratchPlane(Home home, Size size, size_t& used);

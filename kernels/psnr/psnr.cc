@@ -15,6 +15,7 @@ constexpr OptionSpec kOptions[] = {
     {"enable_apsnr", nullptr, OptionSpec::kBool},
     {"enable_chroma", nullptr, OptionSpec::kBool, 1},
     {"enable_mse", nullptr, OptionSpec::kBool},
+    kMapOption,
     {"min_sse", nullptr, OptionSpec::kReal, 0, 0, std::numeric_limits<float>::max()},
     {"reduced_hbd_peak", nullptr, OptionSpec::kBool},
 };
@@ -58,16 +59,24 @@ class Plan final : public MetricPlan {
     }
     needs_.reference_planes = needs_.distorted_planes =
         plane_count_ > 1 ? Planes::kAll : Planes::kLuma;
-    needs_.sums.pair = 3 * sizeof(int64_t);
+    needs_.sums.pair = kSumsBytes;
+    if (options.Bool("map")) {
+      needs_.maps.push_back({"psnr", format.size});
+      needs_.sums.pair += sizeof(uint16_t) * format.size.area();
+    }
   }
 
   double samples(int plane) const { return runs_[plane].length * runs_[plane].count; }
 
   void Enqueue(Launcher& launcher) const override {
     const int piece_length = launcher.on_gpu() ? 16384 : 131072;
-    VMAFD_LAUNCH(
-        SquaredErrors, launcher,
-        {launcher.batch(), depth_, plane_count_, {runs_[0], runs_[1], runs_[2]}, piece_length});
+    VMAFD_LAUNCH(SquaredErrors, launcher,
+                 {launcher.batch(),
+                  depth_,
+                  plane_count_,
+                  {runs_[0], runs_[1], runs_[2]},
+                  piece_length,
+                  !needs_.maps.empty()});
   }
 
   void Score(int, const SumsWindow& sums, std::span<double> outputs) const override {
@@ -81,6 +90,16 @@ class Plan final : public MetricPlan {
 
   int64_t Term(int plane, const SumsWindow& sums) const override {
     return sums.pair<int64_t>(sums.frame())[plane];
+  }
+
+  // The squared errors of luma.
+  void Draw(int, const SumsWindow& sums, std::span<float> pixels) const override {
+    const auto* size =
+        reinterpret_cast<const uint16_t*>(sums.pair<uint8_t>(sums.frame()) + kSumsBytes);
+    for (float& pixel : pixels) {
+      const float error = *size++;
+      pixel = error * error;
+    }
   }
 
  private:

@@ -53,6 +53,8 @@ void SquaredErrors(Launcher& launcher, const Arguments& arguments) {
   launcher.LaunchCpu<SumAnyPiece>(
       kKernels[0], {arguments.all_pieces(), arguments.batch.frames, arguments.batch.renditions},
       arguments);
+  if (arguments.with_map)
+    team::LaunchCpu<ErrorSizes>(launcher, kKernels[1], ErrorSizes::GridOf(arguments), arguments);
 }
 
 }  // namespace

@@ -49,6 +49,9 @@ void SquaredErrorsOnCuda(Launcher& launcher, const Arguments& arguments) {
   launcher.LaunchCuda(kKernels[0], arguments.depth == 8 ? Psnr<uint8_t> : Psnr<uint16_t>,
                       {arguments.all_pieces(), arguments.batch.frames, arguments.batch.renditions},
                       kThreads, arguments);
+  if (arguments.with_map)
+    team::LaunchCuda<ErrorSizes, kThreads>(launcher, kKernels[1], ErrorSizes::GridOf(arguments),
+                                           arguments);
 }
 
 }  // namespace vmafd::psnr

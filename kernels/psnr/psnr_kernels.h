@@ -1,14 +1,16 @@
-// PSNR's one kernel: the sum of squared errors of each plane. A rendition has three sums.
+// PSNR's kernel: the sum of squared errors of each plane. A rendition has three sums. For a map,
+// a second kernel puts the size of each luma error after them.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
-#include "kernels/common/launcher.h"
+#include "kernels/common/team.h"
 
 namespace vmafd::psnr {
 
-inline constexpr std::array<const char*, 1> kKernels = {"psnr"};
+inline constexpr std::array<const char*, 2> kKernels = {"psnr", "psnr_map"};
+inline constexpr size_t kSumsBytes = 3 * sizeof(int64_t);
 
 // The scored samples of a plane, as runs of equal length. A plane scored whole is one run.
 struct Runs {
@@ -26,6 +28,7 @@ struct Arguments {
   Runs planes[3];
   // Each run is cut into pieces of this many samples, a multiple of 16.
   int piece_length;
+  bool with_map;
 
   VMAFD_HOST_DEVICE int pieces(int plane) const {
     return DivideUp(planes[plane].length, piece_length) * planes[plane].count;
@@ -45,6 +48,31 @@ struct Piece {
     const int start = index / runs.count * arguments.piece_length;
     offset = runs.offset + index % runs.count * runs.pitch + start;
     length = Min(arguments.piece_length, runs.length - start);
+  }
+};
+
+// A task takes a piece of luma.
+struct ErrorSizes {
+  using Arguments = psnr::Arguments;
+  using Memory = team::NoMemory;
+
+  static Grid GridOf(const Arguments& arguments) {
+    return {arguments.pieces(0), arguments.batch.frames, arguments.batch.renditions};
+  }
+
+  static VMAFD_HOST_DEVICE void Run(const Arguments& arguments, Task task, Memory&) {
+    const Batch& batch = arguments.batch;
+    const Piece piece(arguments, task.x);
+    auto* sizes =
+        reinterpret_cast<uint16_t*>(batch.sums.pair<uint8_t>(task.y, task.z) + kSumsBytes);
+    const auto sample = [&](int side, int i) -> int {
+      const DevicePicture picture = batch.picture(task.y, side);
+      return arguments.depth == 8 ? picture[i] : reinterpret_cast<const uint16_t*>(picture)[i];
+    };
+    team::For(piece.length, [&](int k) {
+      const int i = piece.offset + k;
+      sizes[i] = Magnitude(sample(0, i) - sample(1 + task.z, i));
+    });
   }
 };
 

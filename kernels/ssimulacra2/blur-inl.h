@@ -44,8 +44,11 @@ struct Column {
   Oscillators oscillators[kCount];
   Wides sums[kSums];
 
-  // Takes the next sums of blurred rows. `x` and `y` lie kLead rows further up.
-  VMAFD_LANES_INLINE void Step(const Floats (&in)[kCount], bool inside, Floats x, Floats y) {
+  // Takes the next sums of blurred rows. `x` and `y` lie kLead rows further up. `keep(plane,
+  // errors)` hears of the errors of structure, in plane 0, and of edges.
+  template <typename Keep>
+  VMAFD_LANES_INLINE void Step(const Floats (&in)[kCount], bool inside, Floats x, Floats y,
+                               Keep keep) {
     Floats mean[kBlurs];
     VMAFD_UNROLL
     for (int blur = 0; blur < kCount; ++blur) mean[blur] = oscillators[blur].Step(in[blur]);
@@ -55,7 +58,9 @@ struct Column {
       const Floats n = 2.0f * (mean[kXY] - mean[kX] * mean[kY]) + 0.0009f;
       const Floats d =
           (mean[kXX] - mean[kX] * mean[kX]) + (mean[kYY] - mean[kY] * mean[kY]) + 0.0009f;
-      Add(0, ((d - n) + (1.0f - a) * n) / d);
+      const Floats structure = ((d - n) + (1.0f - a) * n) / d;
+      Add(0, structure);
+      keep(0, structure);
     }
     // In floats this difference would move the score by some millionths.
     const Floats edge =
@@ -63,6 +68,7 @@ struct Column {
         (1.0f + Absolute(x - mean[kX]));
     Add(1, edge);
     Add(2, 0.0f - edge);
+    keep(1, edge);
   }
 
   VMAFD_LANES_INLINE void Add(int map, Floats value) {

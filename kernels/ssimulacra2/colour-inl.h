@@ -15,25 +15,6 @@ namespace vmafd::ssimulacra2::VMAFD_LANES {
 
 using namespace vmafd::VMAFD_LANES;  // NOLINT(google-build-using-namespace)
 
-VMAFD_LANES_INLINE Floats Linear(const float* curve, Floats value) {
-  const Floats place = Smaller(Larger(value, All(0)), All(1)) * static_cast<float>(kCurveSteps);
-  const Ints step = Truncated(place);
-  const Floats below = Lookup(curve, step);
-  return below + (Lookup(curve + 1, step) - below) * (place - ToFloats(step));
-}
-
-VMAFD_LANES_INLINE Triple ToRgb(const Arguments& arguments, const Triple& pixel) {
-  const Matrix& matrix = arguments.matrix;
-  const float unit = 1.0f / static_cast<float>((1 << arguments.pictures[0].planes[0].depth) - 1);
-  const auto* curve = reinterpret_cast<const float*>(arguments.batch.constants);
-  const Floats y = (pixel.at[0] * unit - matrix.black) * matrix.luma_gain;
-  const Floats u = (pixel.at[1] * unit - 0.5f) * matrix.chroma_gain;
-  const Floats v = (pixel.at[2] * unit - 0.5f) * matrix.chroma_gain;
-  return {Linear(curve, y + matrix.red_of_cr * v),
-          Linear(curve, y - matrix.green_of_cb * u - matrix.green_of_cr * v),
-          Linear(curve, y + matrix.blue_of_cb * u)};
-}
-
 // The cube root is a rough one, and a better one would change the score.
 VMAFD_LANES_INLINE Floats Cone(const Triple& rgb, float red, float green, float blue) {
   const Floats mixture =
@@ -75,6 +56,7 @@ struct Colour {
     const int picture = task.y < down;
     const ColourReader<T> reader(arguments.pictures[picture], arguments.batch, task.z,
                                  arguments.rendition);
+    const int depth = arguments.pictures[0].planes[0].depth;
     VMAFD_UNROLL
     for (int scale = 0; scale < kScales; ++scale) {
       if (scale >= arguments.scale_count) break;
@@ -102,7 +84,8 @@ struct Colour {
         const int x = i % side * kLanes;
         const int y = i / side;
         if (left + x >= shape.width || top + y >= shape.height) return;
-        const Triple rgb = scale == 0 ? ToRgb(arguments, reader.At(left + x, top + y))
+        const Triple rgb = scale == 0 ? ToLinearRgb(reader.At(left + x, top + y), depth,
+                                                    arguments.matrix, arguments.batch)
                                       : Triple{mean(0, x, y), mean(1, x, y), mean(2, x, y)};
         const Triple xyb = ToXyb(rgb);
         VMAFD_UNROLL

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kMinSide = 8;
 
-constexpr OptionSpec kOptions[] = {{"yuv_matrix", nullptr, OptionSpec::kInt, 0, 0, 3}};
+constexpr OptionSpec kOptions[] = {kMapOption, planes::kRgbMatrixOption};
 
 constexpr double kWeights[kChannels][kScales][kSums] = {
     {{0, 0.0007376606707406586, 0, 0, 0.0007793481682867309, 0},
@@ -38,29 +38,6 @@ constexpr double kWeights[kChannels][kScales][kSums] = {
 
 std::vector<Output> Outputs(const Options&, const Format&) { return {{"ssimulacra2"}}; }
 
-// BT.709 and BT.601 with limited range, then with full range.
-Matrix MakeMatrix(int choice) {
-  const auto [red, green, blue] =
-      choice % 2 == 0 ? std::array{0.2126f, 0.7152f, 0.0722f} : std::array{0.299f, 0.587f, 0.114f};
-  const bool limited = choice < 2;
-  return {limited ? 16.0f / 255 : 0,
-          limited ? 255.0f / 219 : 1,
-          limited ? 255.0f / 224 : 1,
-          2 * (1 - red),
-          2 * blue * (1 - blue) / green,
-          2 * red * (1 - red) / green,
-          2 * (1 - blue)};
-}
-
-std::vector<float> MakeCurve() {
-  std::vector<float> curve(kCurveSteps + 2, 1);
-  for (int i = 0; i < kCurveSteps; ++i) {
-    const double t = static_cast<double>(i) / kCurveSteps;
-    curve[i] = static_cast<float>(t <= 0.04045 ? t / 12.92 : std::pow((t + 0.055) / 1.055, 2.4));
-  }
-  return curve;
-}
-
 class Plan final : public MetricPlan {
  public:
   explicit Plan(const Target& target) : format_(target.format) {
@@ -81,19 +58,20 @@ class Plan final : public MetricPlan {
         if (std::count(weights, weights + kSums, 0) == kSums) continue;
         const uint8_t blurs = weights[0] == 0 && weights[kMaps] == 0 ? kXX : kBlurs;
         const int lines = target.on_gpu ? blurs * height : blurs * kRingRows + kStateFloats;
-        arguments_.jobs[arguments_.job_count++] = {scale, channel, blurs,
+        arguments_.jobs[arguments_.job_count++] = {scale, channel, blurs, 0,
                                                    take((2 * kSums + lines) * pitch)};
       }
       width = (width + 1) / 2;
       height = (height + 1) / 2;
     }
     needs_.sums.pair = arguments_.job_count * kSums * sizeof(double);
-    needs_.AddConstants<float>(MakeCurve());
+    needs_.AddConstants<float>(planes::SrgbCurve());
   }
 
   // No option changes a name, so there is only ever one instance.
   absl::Status Add(const Instance& instance) {
-    arguments_.matrix = MakeMatrix(instance.options.Int("yuv_matrix"));
+    arguments_.matrix = planes::MakeRgbMatrix(instance.options);
+    if (instance.options.Bool("map")) AddMap();
     return planes::AskForChroma(format_, needs_);
   }
 
@@ -125,7 +103,43 @@ class Plan final : public MetricPlan {
     outputs[0] = p <= 0 ? 100 : 100 - 10 * std::pow(p, 0.6276336467831387);
   }
 
+  // Each pixel's share of the weighted sum of norms, from which the score follows. An error's share
+  // of a 4-norm goes by its fourth power.
+  void Draw(int, const SumsWindow& sums, std::span<float> pixels) const override {
+    const double* totals = sums.pair<double>(sums.frame());
+    for (const Job& job : std::span(arguments_.jobs, arguments_.job_count)) {
+      const Scale& shape = arguments_.scales[job.scale];
+      const double* weights = kWeights[job.channel][job.scale];
+      for (int map = 0; map < kMaps; ++map) {
+        const double mean = totals[kMaps + map] / (shape.width * shape.height);
+        const double root = std::sqrt(std::sqrt(mean));
+        const double of_fourth = mean > 0 ? weights[kMaps + map] * root / mean : 0;
+        const float* errors = sums.pair<float>(sums.frame()) + job.errors_offset +
+                              (map == 0 ? 0 : shape.pitch * shape.height);
+        auto pixel = pixels.begin();
+        for (int y = 0; y < format_.size.height; ++y) {
+          for (int x = 0; x < format_.size.width; ++x) {
+            const double error = errors[(y >> job.scale) * shape.pitch + (x >> job.scale)];
+            const double z = std::max(map == 2 ? -error : error, 0.0);
+            *pixel++ += static_cast<float>(weights[map] * z + of_fourth * (z * z) * (z * z));
+          }
+        }
+      }
+      totals += kSums;
+    }
+  }
+
  private:
+  void AddMap() {
+    arguments_.with_map = true;
+    needs_.maps.push_back({"ssimulacra2", format_.size});
+    for (Job& job : std::span(arguments_.jobs, arguments_.job_count)) {
+      const Scale& shape = arguments_.scales[job.scale];
+      job.errors_offset = needs_.sums.pair / sizeof(float);
+      needs_.sums.pair += 2 * sizeof(float) * shape.pitch * shape.height;
+    }
+  }
+
   Format format_;
   Arguments arguments_{};
 };

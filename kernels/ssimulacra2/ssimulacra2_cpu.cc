@@ -38,6 +38,7 @@ class Blurring {
       : shape_(arguments.scales[job.scale]),
         pictures_{arguments.plane(frame, job.scale, 0, job.channel),
                   arguments.plane(frame, job.scale, 1, job.channel)},
+        errors_(arguments.with_map ? arguments.errors(frame, job) : nullptr),
         ring_(arguments.blurred(frame, job)),
         columns_(reinterpret_cast<Column<kCount>*>(ring_ + kCount * kRingRows * shape_.pitch)) {}
 
@@ -97,13 +98,19 @@ class Blurring {
       for (int blur = 0; blur < kCount; ++blur)
         in[blur] = (y < shape_.height ? Read(Blurred(blur, x, y)) : All(0)) +
                    (y >= kSpan ? Read(Blurred(blur, x, y - kSpan)) : All(0));
-      column.Step(in, y >= kLead, Read(Row(0, y - kLead) + x), Read(Row(1, y - kLead) + x));
+      column.Step(in, y >= kLead, Read(Row(0, y - kLead) + x), Read(Row(1, y - kLead) + x),
+                  [&](int plane, Floats errors) HWY_ATTR {
+                    if (HWY_UNLIKELY(errors_ != nullptr))
+                      Write(errors,
+                            errors_ + (plane * shape_.height + y - kLead) * shape_.pitch + x);
+                  });
     }
     columns_[x / kLanes] = column;
   }
 
   const Scale shape_;
   const float* pictures_[2];
+  float* errors_;
   float* ring_;
   Column<kCount>* columns_;
 };

@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kWarpSize)
 }
 
 // Several rows load at a time, a step ahead of their use.
-template <int kCount>
+template <int kCount, bool kWithMap>
 __device__ __forceinline__ void Descend(const Arguments& arguments, const Job& job, int x) {
   constexpr int kAtOnce = kSpan / 2;
   const Scale shape = arguments.scales[job.scale];
@@ -101,8 +101,13 @@ __device__ __forceinline__ void Descend(const Arguments& arguments, const Job& j
         float in[kCount];
 #pragma unroll
         for (int blur = 0; blur < kCount; ++blur) in[blur] = rows[i][blur] + rows[kSpan + i][blur];
-        column.Step(in, all_inside || (top + i >= kLead && top + i < shape.height + kLead),
-                    rows[kSpan + i][kCount], rows[kSpan + i][kCount + 1]);
+        column.Step(
+            in, all_inside || (top + i >= kLead && top + i < shape.height + kLead),
+            rows[kSpan + i][kCount], rows[kSpan + i][kCount + 1], [&](int plane, float error) {
+              if (kWithMap)
+                arguments.errors(blockIdx.z,
+                                 job)[plane * area + (top + i - kLead) * shape.pitch + x] = error;
+            });
       }
     };
     top >= kLead&& top + kAtOnce <= shape.height + kLead ? step(true) : step(false);
@@ -111,12 +116,14 @@ __device__ __forceinline__ void Descend(const Arguments& arguments, const Job& j
 }
 
 // A thread takes a column.
+template <bool kWithMap>
 __global__ void __launch_bounds__(kWarpSize)
     Ssimulacra2Columns(const __grid_constant__ Arguments arguments) {
   const Job& job = arguments.jobs[blockIdx.y];
   const int x = blockIdx.x * kWarpSize + threadIdx.x;
   if (x >= arguments.scales[job.scale].width) return;
-  job.blurs == kBlurs ? Descend<kBlurs>(arguments, job, x) : Descend<kXX>(arguments, job, x);
+  job.blurs == kBlurs ? Descend<kBlurs, kWithMap>(arguments, job, x)
+                      : Descend<kXX, kWithMap>(arguments, job, x);
 }
 
 template <typename T>
@@ -135,9 +142,9 @@ void AnalyseOnCuda(Launcher& launcher, const Arguments& arguments) {
   launcher.LaunchCuda(kKernels[kRows], Ssimulacra2Rows,
                       {DivideUp(full.height, kWarpSize) * kBlurs, arguments.job_count, frames},
                       kWarpSize, arguments);
-  launcher.LaunchCuda(kKernels[kColumns], Ssimulacra2Columns,
-                      {DivideUp(full.width, kWarpSize), arguments.job_count, frames}, kWarpSize,
-                      arguments);
+  launcher.LaunchCuda(
+      kKernels[kColumns], arguments.with_map ? Ssimulacra2Columns<true> : Ssimulacra2Columns<false>,
+      {DivideUp(full.width, kWarpSize), arguments.job_count, frames}, kWarpSize, arguments);
   team::LaunchCuda<Totals, kWarpSize>(launcher, kKernels[kTotals], {arguments.job_count, 1, frames},
                                       arguments);
 }

@@ -35,9 +35,6 @@ inline constexpr int kSums = 2 * kMaps;
 inline constexpr int kLead = 4;
 inline constexpr int kSpan = 10;
 
-// The constants hold sRGB's curve at this many steps, and its last value again.
-inline constexpr int kCurveSteps = 1023;
-
 // The CPU keeps this many blurred rows of a plane, and a state of this many floats for each column.
 inline constexpr int kRingRows = 32;
 inline constexpr int kStateFloats = 6 * kBlurs + 2 * kSums + 2;
@@ -56,18 +53,10 @@ struct Job {
   uint8_t scale;
   uint8_t channel;
   uint8_t blurs;
+  // With a map, in floats among the sums: the plane of structure, and then that of edges.
+  uint32_t errors_offset;
   // Of kSums lines of doubles, which the blurred rows follow.
   size_t offset;
-};
-
-struct Matrix {
-  float black;
-  float luma_gain;
-  float chroma_gain;
-  float red_of_cr;
-  float green_of_cb;
-  float green_of_cr;
-  float blue_of_cb;
 };
 
 // A task's z is its frame.
@@ -75,7 +64,8 @@ struct Arguments {
   Batch batch;
   int rendition;
   planes::Colours pictures[2];
-  Matrix matrix;
+  planes::RgbMatrix matrix;
+  bool with_map;
   int scale_count;
   Scale scales[kScales];
   int job_count;
@@ -92,6 +82,9 @@ struct Arguments {
   VMAFD_HOST_DEVICE double* column_sums(int frame, const Job& job, int sum) const {
     return reinterpret_cast<double*>(batch.scratch.reference<uint8_t>(frame) + job.offset) +
            sum * scales[job.scale].pitch;
+  }
+  VMAFD_HOST_DEVICE float* errors(int frame, const Job& job) const {
+    return batch.sums.pair<float>(frame, rendition) + job.errors_offset;
   }
   VMAFD_HOST_DEVICE float* blurred(int frame, const Job& job) const {
     return reinterpret_cast<float*>(column_sums(frame, job, kSums));

@@ -82,8 +82,13 @@ std::vector<Case> MetricCases(const Settings& settings) {
                              {"cambi banded", k1080p, {"", {{"cambi"}}, Pair::kBanded}}};
   const Work stack = {kDefaultModel, {{"psnr"}, {"ciede"}, {"float_ssim"}, {"psnr_hvs"}}};
   cases.insert(cases.end(), {{"stack", k1080p, stack}, {"stack 576x324", {576, 324}, stack}});
-  for (const Metric* metric : AllMetrics())
-    cases.push_back({metric->name, k1080p, {"", {{metric->name}}}});
+  for (const Metric* metric : AllMetrics()) {
+    FeatureRequest feature = {metric->name};
+    if (Options(metric->options).Has("frame_rate")) feature.options = {{"frame_rate", "30"}};
+    cases.push_back({feature.name, k1080p, {"", {feature}}});
+    if (feature.name == "butteraugli" || feature.name == "cvvdp")
+      cases.push_back({feature.name + " 2160p", k2160p, {"", {feature}}});
+  }
   std::erase_if(cases, [&](const Case& known) { return !settings.Wants(known.name); });
   return cases;
 }

@@ -108,10 +108,11 @@ void BenchCpuMetrics(const Settings& settings) {
   // Enough that start-up counts for little, and fewer for the slowest peers.
   constexpr int kFrames = 160;
   const std::set<std::string> slow = {"ciede", "float_ms_ssim", "ssimulacra2"};
+  const std::set<std::string> not_in_libvmaf = {"butteraugli", "cvvdp", "pu_psnr", "xpsnr"};
   Race race(kFrames);
   for (const Metric* metric : AllMetrics()) {
     const std::string name = metric->name;
-    if (!settings.Wants(name)) continue;
+    if (!settings.Wants(name) || not_in_libvmaf.contains(name)) continue;
     const Arguments flags = {"-n", "--feature", name};
     const bool of_fork = name == "motion_v2" || name == "ssim" || name == "ssimulacra2";
     race.Print(name + ", one core", slow.contains(name) ? kFrames / 10 : kFrames,

@@ -27,7 +27,8 @@ namespace vmafd::test {
 class Rig : public Observer {
  public:
   // `controls` may be set before this.
-  void Start(Backend backend, const EngineOptions& options = {}) {
+  void Start(Backend backend, EngineOptions options = {}) {
+    options.model_folders.push_back(FolderWithMadeUpTable());
     client.reset();
     engine.reset();
     // More threads than streams, since a paused stream takes one.
@@ -56,7 +57,9 @@ class Rig : public Observer {
 
 // What a lone session gives on the plain CPU device.
 inline std::vector<Series> ScoreAlone(const Request& request, std::span<const Clip> inputs) {
-  return Must(Score(*Must(OpenInProcess({.backend = Backend::kCpu})), request, inputs));
+  return Must(
+      Score(*Must(OpenInProcess({.backend = Backend::kCpu, .model_dir = FolderWithMadeUpTable()})),
+            request, inputs));
 }
 
 class BackendTest : public testing::TestWithParam<Backend> {

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
 #include "base/text.h"
 
 namespace vmafd::test {
@@ -20,6 +21,27 @@ std::string SharedFolder() {
   if (!IsSet("VMAFD_SHARED")) return "";
   const fs::path folder = std::getenv("VMAFD_SHARED");
   return fs::exists(folder / "golden/check") ? fs::absolute(folder).string() : "";
+}
+
+const std::string& FolderWithMadeUpTable() {
+  static const TempFolder folder;
+  static const std::string path = [] {
+    std::string text;
+    int channel = 0;
+    for (const char* key : {"o0_c1", "o0_c2", "o0_c3", "o5_c1"}) {
+      absl::StrAppend(&text, channel++ == 0 ? "{" : "]],", "\"", key, "\": [[");
+      for (int i = 0; i < 32 * 32; ++i) {
+        const int luminance = i / 32;
+        const int frequency = i % 32;
+        absl::StrAppend(&text, i == 0 ? "" : (frequency == 0 ? "],[" : ","),
+                        1.5 + 0.04 * luminance - 0.05 * std::abs(frequency - 14) - 0.2 * channel);
+      }
+    }
+    fs::create_directory(folder.Path("cvvdp"));
+    folder.Write("cvvdp/csf_lut_weber_fixed_size.json", text + "]]}");
+    return folder.path();
+  }();
+  return path;
 }
 
 std::string Program(const std::string& name) {

@@ -15,6 +15,9 @@ namespace vmafd::test {
 // Whether the environment variable is set to anything but "" or "0".
 bool IsSet(const char* variable);
 
+// A folder of models with a made-up table for cvvdp, whose scores then say nothing of quality.
+const std::string& FolderWithMadeUpTable();
+
 // $VMAFD_SHARED, if it holds the clips, models and golden scores. Else empty.
 std::string SharedFolder();
 

@@ -102,7 +102,8 @@ Outcome RunProgram(const Arguments& command) {
 }
 
 DaemonProcess::DaemonProcess(const Arguments& flags, const std::string& program)
-    : Process(Arguments{Program(program), "--listen=127.0.0.1:0", "--metrics_listen=127.0.0.1:0"} +
+    : Process(Arguments{Program(program), "--listen=127.0.0.1:0", "--metrics_listen=127.0.0.1:0",
+                        "--model_dir=" + FolderWithMadeUpTable()} +
               flags) {
   address_ = AwaitLine("listening on ");
   CHECK(!address_.empty()) << err();

@@ -67,7 +67,11 @@ bool SameBits(std::span<const double> a, std::span<const double> b) {
 bool operator==(const Series& a, const Series& b) {
   return a.columns == b.columns && SameBits(Flatten(a.summary), Flatten(b.summary)) &&
          std::ranges::equal(a.frames, b.frames, [](const FrameScores& x, const FrameScores& y) {
-           return x.frame == y.frame && x.terms == y.terms && SameBits(x.values, y.values);
+           return x.frame == y.frame && x.terms == y.terms && SameBits(x.values, y.values) &&
+                  SameBits(x.mean_terms, y.mean_terms) &&
+                  std::ranges::equal(x.maps, y.maps, [](const MapPixels& p, const MapPixels& q) {
+                    return *p == *q;
+                  });
          });
 }
 

@@ -21,6 +21,7 @@ void ScoreStore::Add(FrameScores scores) {
   const MutexLock lock(mutex_);
   scores.frame += first_index_;
   if (scores.frame % subsample_ != 0) scores.values.clear();
+  scores.maps.clear();
   pooler_.Add(scores);
   if (!scores.values.empty()) frames_.push_back(std::move(scores));
   changed_.NotifyAll();

@@ -93,7 +93,9 @@ Service::Results Service::UseFeature(Arguments arguments) {
   for (FeatureRequest& feature : parsed.features) {
     for (size_t i = 1; i < arguments.size(); i += 2)
       feature.options.push_back({arguments[i], arguments[i + 1]});
-    VMAFD_RETURN_IF_ERROR(CheckFeature(feature));
+    Request alone = {.features = {feature}};
+    VMAFD_RETURN_IF_ERROR(TakeHeatMapFolder(alone).status());
+    VMAFD_RETURN_IF_ERROR(CheckFeature(alone.features[0]));
     request_.features.push_back(feature);
   }
   return Message();
@@ -113,13 +115,17 @@ Service::Results Service::Open(Arguments arguments) {
   request_.subsample = first_index % subsample_ == 0 ? subsample_ : 1;
   VMAFD_RETURN_IF_ERROR(NameModels(request_.models, model_paths_));
   VMAFD_RETURN_IF_ERROR(client_.get().status());
+  Request request = request_;
+  VMAFD_ASSIGN_OR_RETURN(const std::string heat_map_folder, TakeHeatMapFolder(request));
   VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<ScoreStream> stream,
-                         (*client_.get())->Open(request_, [this](const FrameScores& scores) {
+                         (*client_.get())->Open(request, [this](const FrameScores& scores) {
+                           heat_maps_.Add(scores);
                            scores_->Add(scores);
                          }));
   for (const std::string& column : stream->acceptance().renditions[0].columns) {
     if (imported_.Has(column)) return BothComputedAndImported(column);
   }
+  VMAFD_ASSIGN_OR_RETURN(heat_maps_, HeatMapFiles::Create(heat_map_folder, stream->acceptance()));
   stream_ = std::move(stream);
   const Acceptance& acceptance = stream_->acceptance();
   scores_.emplace(acceptance, first_index, subsample_);
@@ -160,8 +166,9 @@ Service::Results Service::Frame(Arguments) {
 
 Service::Results Service::Flush(Arguments) {
   if (frames_ == 0) return Message();
-  const absl::Status outcome = stream_->Finish().status();
+  absl::Status outcome = stream_->Finish().status();
   closer_.join();
+  outcome.Update(heat_maps_.Commit());
   flushed_ = Clock::now();
   VMAFD_RETURN_IF_ERROR(outcome);
   return Message();

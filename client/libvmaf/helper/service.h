@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "client/client.h"
+#include "client/job/heat_maps.h"
 #include "client/libvmaf/channel.h"
 #include "client/libvmaf/helper/imported_scores.h"
 #include "client/libvmaf/helper/score_store.h"
@@ -56,6 +57,7 @@ class Service {
   std::shared_future<absl::StatusOr<std::unique_ptr<Client>>> client_;
   std::unique_ptr<ScoreStream> stream_;
   std::optional<ScoreStore> scores_;
+  HeatMapFiles heat_maps_;
   ImportedScores imported_;
   // Waits for the stream's outcome, and closes `scores_` with it.
   std::jthread closer_;

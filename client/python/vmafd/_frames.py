@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -21,13 +22,21 @@ _CHROMAS = {"420": "YUV420", "422": "YUV422", "444": "YUV444", "400": "MONOCHROM
 
 @dataclass(frozen=True)
 class Format:
-    """Subsampled sides round up. Semi-planar 4:2:0 is NV12 at 8 bits and P010 at 10."""
+    """Subsampled sides round up. Semi-planar 4:2:0 is NV12 at 8 bits and P010 at 10.
+
+    cvvdp, pu_psnr and xpsnr take options from the reference's last four fields. `matrix` and
+    `transfer` are code points of ITU-T H.273: 9 is BT.2020, 16 is PQ and 18 is HLG.
+    """
 
     width: int
     height: int
     bit_depth: int = 8
     chroma: Literal["420", "422", "444", "400"] = "420"
     semi_planar: bool = False
+    frame_rate: Fraction | float | None = None
+    matrix: int | None = None
+    transfer: int | None = None
+    full_range: bool = False
 
     def __post_init__(self) -> None:
         if self.chroma not in _CHROMAS:
@@ -53,13 +62,22 @@ class Format:
 
 
 def to_wire(format: Format) -> dict[str, Any]:
-    return {
+    wire: dict[str, Any] = {
         "width": format.width,
         "height": format.height,
         "bit_depth": format.bit_depth,
         "chroma": "CHROMA_" + _CHROMAS[format.chroma],
         "layout": "LAYOUT_SEMI_PLANAR" if format.semi_planar else "LAYOUT_PLANAR",
+        "colour": {
+            "matrix": format.matrix,
+            "transfer": format.transfer,
+            "range": "COLOUR_RANGE_FULL" if format.full_range else None,
+        },
     }
+    if format.frame_rate is not None:
+        rate = Fraction(format.frame_rate).limit_denominator(100_000)
+        wire["frame_rate"] = {"numerator": rate.numerator, "denominator": rate.denominator}
+    return wire
 
 
 def _planes(frame: Frame, format: Format) -> list[NDArray[Any]]:

@@ -22,7 +22,7 @@ from vmafd._frames import Format, Frame, leading_bytes
 from vmafd._outbox import Outbox
 from vmafd._packets import Coding, Packet, as_packet
 from vmafd._pooling import Pooler
-from vmafd._results import FrameScores, Summary, summary_from_wire
+from vmafd._results import FrameScores, Summary, maps_from_wire, summary_from_wire
 
 _MOST_LOSSES_ON_ONE_FRAME = 5
 _PAUSE_SECONDS = 0.2
@@ -229,6 +229,7 @@ class Session:
 
     def _use_call(self, opening: Any, renditions: Iterable[int], acceptance: Any) -> None:
         self._renditions = list(renditions)
+        self._map_pieces = bytearray()
         inputs = [0, *(rendition + 1 for rendition in self._renditions)]
         with self._changed:
             self._outbox.start_call(inputs, opening.opening.first_frame, acceptance)
@@ -291,9 +292,11 @@ class Session:
             self.damaged_frames[news.input] += (p.frame for p in news.pictures if p.damaged)
             if news.fallback:
                 self.decoders[news.input] = f"hardware, then software: {news.fallback}"
+        self._map_pieces += progress.map_piece
         new = []
         for scores in progress.scores:
             rendition = self._renditions[scores.rendition]
+            pieces, self._map_pieces = self._map_pieces, bytearray()
             if scores.frame <= self._last_scored[rendition]:
                 continue
             self._last_scored[rendition] = scores.frame
@@ -301,7 +304,8 @@ class Session:
                 self._poolers[rendition].add(scores)
             if scores.values:
                 values = dict(zip(self.columns[rendition], scores.values, strict=True))
-                new.append(FrameScores(rendition, scores.frame, values))
+                maps = maps_from_wire(pieces, self._terms.renditions[rendition])
+                new.append(FrameScores(rendition, scores.frame, values, maps))
         with self._changed:
             self._scores.extend(new)
             self._outbox.note_progress(progress)
