@@ -80,7 +80,7 @@ def test_the_worst_frames_get_the_same_files_in_every_way(everywhere, here):
     flags = f"-r r8.y4m -d d8.mp4 --maps {','.join(MAPPED)} --worst 2 --html page.html --map_dir"
     verdict = everywhere.score(f"{flags} maps")
     assert verdict.scores() == everywhere.score("-r r8.y4m -d d8.mp4").scores()
-    worst = [frame["frame"] for frame in verdict.details["worst"]["frames"]]
+    worst = [frame["frame"] for frame in verdict.details["worst"]]
     assert [frame["frame"] for frame in verdict.details["mapped"]] == worst
     here.run(f"{flags} expected")
     for frame in worst:

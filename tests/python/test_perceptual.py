@@ -115,7 +115,7 @@ def test_a_2160p60_session_fits_the_default_budgets(start_daemon):
         vmafd.Client(start_daemon().address, retry_seconds=0) as client,
         client.open(deep, models=[], features=["cvvdp"]) as session,
     ):
-        assert session.columns[0] == ("cvvdp", "cvvdp_q")
+        assert session.columns[0] == ["cvvdp", "cvvdp_q"]
 
 
 def test_a_missing_table_is_named(clips, tmp_path):
@@ -130,7 +130,7 @@ def test_a_missing_table_is_named(clips, tmp_path):
     [("smpte2084", "standard_hdr_pq"), ("arib-std-b67", "standard_hdr_hlg")],
 )
 def test_hdr_tags_choose_the_display_and_are_recorded(both, transfer, display):
-    tags = f"--input-depth 10 -D 10 --colormatrix bt2020nc --colorprim bt2020 --transfer {transfer}"
+    tags = f"-D 10 --bframes 0 --colormatrix bt2020nc --colorprim bt2020 --transfer {transfer}"
     both.make(f"""
         y4m r8.y4m deep.y4m -pix_fmt yuv420p10le
         hevc deep.y4m r.mp4 --crf 10 {tags}; hevc deep.y4m d.mp4 --crf 30 {tags}
