@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -35,6 +36,9 @@ class Client {
                                                                    bool /*may_wait*/) {
     return Open(request, std::move(on_scores));
   }
+
+  // How many of those frames one daemon keeps. A fleet asks by itself, to choose among its daemons.
+  virtual absl::StatusOr<int64_t> CountKept(std::span<const FrameHash> /*hashes*/) { return 0; }
 };
 
 }  // namespace vmafd

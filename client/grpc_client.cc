@@ -9,7 +9,6 @@
 #include <deque>
 #include <iterator>
 #include <optional>
-#include <random>
 #include <span>
 #include <thread>
 #include <vector>
@@ -18,10 +17,11 @@
 #include "base/limits.h"
 #include "base/mutex.h"
 #include "base/status.h"
+#include "client/channel.h"
 #include "client/credentials.h"
+#include "client/fleet/patience.h"
 #include "client/shared_link.h"
 #include "engine/scores/retry.h"
-#include "grpcpp/create_channel.h"
 #include "proto/convert.h"
 #include "proto/transport.h"
 #include "vmafd/v1/vmafd.grpc.pb.h"
@@ -30,7 +30,6 @@ namespace vmafd {
 namespace {
 
 constexpr size_t kChunkBytes = size_t{2} << 20;
-constexpr int kKeepaliveMilliseconds = 30000;
 
 struct Connection {
   std::string address;
@@ -72,6 +71,7 @@ bool AcceptanceFitsRequest(const Acceptance& acceptance, const Request& request)
       acceptance.slot_bytes > kMostRingBytes / acceptance.window ||
       acceptance.inputs.size() != request.renditions.size() + 1 ||
       acceptance.renditions.size() != request.renditions.size() ||
+      (acceptance.reference_is_kept && request.reference_hashes.empty()) ||
       !std::ranges::equal(acceptance.decoders, request.codings, {}, &DecoderTerms::input,
                           &Coding::input)) {
     return false;
@@ -141,18 +141,20 @@ class RemoteTransport final : public Transport {
   void SendPacket(int input, Packet packet) override {
     Queue({input, 0, false, std::move(packet)});
   }
+  void SendAlignment(const AlignmentNews& news) override { Queue({.news = news}); }
   void Cancel(const absl::Status&) override { context_.TryCancel(); }
 
  private:
-  // A submitted frame, a packet, or the end of an input, that has yet to be sent.
+  // A submitted frame, a packet, news, or the end of an input, that has yet to be sent.
   struct Item {
     int input;
     // For an end, the input's count of frames.
     int64_t frame;
     bool is_end;
     std::optional<Packet> packet;
+    std::optional<AlignmentNews> news;
 
-    bool is_frame() const { return !is_end && !packet; }
+    bool is_frame() const { return !is_end && !packet && !news; }
   };
 
   // Why the daemon ended the call without accepting it, with its hint of when to try again.
@@ -222,14 +224,24 @@ class RemoteTransport final : public Transport {
   void WriteAll(const std::stop_token& stop) {
     while (true) {
       std::vector<Item> items = AwaitItems(stop);
-      if (items.empty()) return;
-      const bool written = items[0].is_end ? WriteEnd(items[0])
-                           : items[0].packet
-                               ? WritePacket(items[0].input, *std::move(items[0].packet))
-                           : shared_ ? WriteFilledSlots(items)
-                                     : WriteChunks(items[0]);
-      if (!written) return;
+      if (items.empty() || !Write(items)) return;
     }
+  }
+
+  bool Write(std::vector<Item>& items) {
+    Item& first = items[0];
+    if (first.is_end) return WriteEnd(first);
+    if (first.packet) return WritePacket(first.input, *std::move(first.packet));
+    if (first.news) return WriteNews(*first.news);
+    return shared_ ? WriteFilledSlots(items) : WriteChunks(first);
+  }
+
+  bool WriteNews(const AlignmentNews& news) {
+    v1::ScoreStreamRequest message;
+    message.mutable_alignment_news()->set_rendition(news.rendition);
+    message.mutable_alignment_news()->set_lost(news.lost);
+    message.mutable_alignment_news()->set_slipped(news.slipped);
+    return call_->Write(message);
   }
 
   bool WriteEnd(const Item& item) {
@@ -377,23 +389,13 @@ class RemoteTransport final : public Transport {
 
 class RemoteClient final : public Client {
  public:
-  RemoteClient(std::string address, RemoteOptions options)
-      : address_(std::move(address)), options_(std::move(options)) {}
+  RemoteClient(Endpoint endpoint, RemoteOptions options)
+      : endpoint_(std::move(endpoint)), options_(std::move(options)) {}
 
   absl::StatusOr<std::unique_ptr<ScoreStream>> Open(const Request& request,
                                                     ScoreCallback on_scores) override {
     VMAFD_RETURN_IF_ERROR(Validate(request));
-    const auto deadline = std::chrono::steady_clock::now() + options_.retry_time;
-    while (true) {
-      absl::StatusOr<std::unique_ptr<ScoreStream>> stream = TryOpen(request, on_scores);
-      const std::optional<std::chrono::milliseconds> hint = RetryHint(stream.status());
-      if (!hint) return stream;
-      // Clients that were refused together should not come back together.
-      const auto again =
-          std::chrono::steady_clock::now() + *hint + *hint * (std::random_device()() % 100) / 100;
-      if (again > deadline) return stream;
-      std::this_thread::sleep_until(again);
-    }
+    return Persistently([&] { return TryOpen(request, on_scores); });
   }
 
   absl::StatusOr<std::unique_ptr<ScoreStream>> OpenSegment(const Request& request,
@@ -405,19 +407,50 @@ class RemoteClient final : public Client {
   }
 
   absl::StatusOr<DecodingOffer> Offer() override {
-    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection, NewConnection());
+    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection,
+                           Persistently([this] { return NewConnection(); }));
     DecodingOffer offer = connection->offer;
     idle_.Put(std::move(connection));
     return offer;
   }
 
+  absl::StatusOr<int64_t> CountKept(std::span<const FrameHash> hashes) override {
+    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection, AnyConnection());
+    grpc::ClientContext context;
+    VMAFD_RETURN_IF_ERROR(PrepareShortCall(options_, context));
+    v1::FindReferenceRequest request;
+    request.set_reference_hashes(JoinHashes(hashes));
+    v1::FindReferenceResponse response;
+    const absl::Status status =
+        FromProto(connection->stub->FindReference(&context, request, &response));
+    // An older daemon keeps nothing.
+    if (!absl::IsUnimplemented(status)) VMAFD_RETURN_IF_ERROR(status);
+    idle_.Put(std::move(connection));
+    return response.kept_frame_count();
+  }
+
  private:
+  // Repeats the attempt for as long as that may help.
+  template <typename Attempt>
+  std::invoke_result_t<Attempt> Persistently(Attempt attempt) const {
+    Patience patience(options_.retry_time, options_.on_notice);
+    while (true) {
+      auto result = attempt();
+      const absl::Status& status = result.status();
+      const bool may_pass =
+          RetryHint(status) || (options_.waits_for_daemon && IsOutOfReach(status));
+      if (!may_pass || !patience.Wait(status)) return result;
+    }
+  }
+
+  absl::StatusOr<std::unique_ptr<Connection>> AnyConnection() {
+    if (std::unique_ptr<Connection> connection = idle_.Take()) return connection;
+    return NewConnection();
+  }
+
   absl::StatusOr<std::unique_ptr<ScoreStream>> TryOpen(const Request& request,
                                                        ScoreCallback on_scores) {
-    std::unique_ptr<Connection> connection = idle_.Take();
-    if (connection == nullptr) {
-      VMAFD_ASSIGN_OR_RETURN(connection, NewConnection());
-    }
+    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection, AnyConnection());
     auto stream = std::make_unique<ScoreStream>(request, std::move(on_scores));
     auto transport = std::make_unique<RemoteTransport>(*stream, std::move(connection), idle_);
     VMAFD_ASSIGN_OR_RETURN(Acceptance acceptance, transport->Open(request, options_));
@@ -428,25 +461,13 @@ class RemoteClient final : public Client {
   }
 
   absl::StatusOr<std::unique_ptr<Connection>> NewConnection() const {
-    VMAFD_ASSIGN_OR_RETURN(const auto credentials, ChannelCredentials(options_));
-    grpc::ChannelArguments arguments;
-    for (const auto& [name, value] : kChannelTuning) arguments.SetInt(name, value);
-    for (const auto& [name, value] : Keepalive(kKeepaliveMilliseconds))
-      arguments.SetInt(name, value);
-    if (!options_.server_name.empty()) arguments.SetSslTargetNameOverride(options_.server_name);
-    // Else channels to one address would share a connection, and so one core at each end.
-    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-    // A stream cannot be retried, so nothing needs to be kept for that.
-    arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-    auto connection = std::make_unique<Connection>(
-        address_,
-        v1::ScoringService::NewStub(grpc::CreateCustomChannel(address_, credentials, arguments)));
+    auto connection = std::make_unique<Connection>(endpoint_.address);
+    VMAFD_ASSIGN_OR_RETURN(connection->stub, MakeStub(endpoint_, options_));
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + options_.connect_time);
-    VMAFD_RETURN_IF_ERROR(Authorise(options_, context));
+    VMAFD_RETURN_IF_ERROR(PrepareShortCall(options_, context));
     v1::GetCapabilitiesResponse capabilities;
     VMAFD_RETURN_IF_ERROR(
-        Within("cannot reach a daemon at " + address_,
+        Within("cannot reach a daemon at " + endpoint_.address,
                FromProto(connection->stub->GetCapabilities(&context, {}, &capabilities))));
     connection->offer = OfferOf(capabilities);
     if (options_.shared_memory && !capabilities.shared_memory_socket().empty()) {
@@ -456,15 +477,15 @@ class RemoteClient final : public Client {
     return connection;
   }
 
-  const std::string address_;
+  const Endpoint endpoint_;
   const RemoteOptions options_;
   IdleConnections idle_;
 };
 
 }  // namespace
 
-std::unique_ptr<Client> ConnectToOne(const std::string& address, const RemoteOptions& options) {
-  return std::make_unique<RemoteClient>(address, options);
+std::unique_ptr<Client> ConnectToOne(const Endpoint& endpoint, const RemoteOptions& options) {
+  return std::make_unique<RemoteClient>(endpoint, options);
 }
 
 }  // namespace vmafd

@@ -2,15 +2,15 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "client/client.h"
+#include "client/fleet/addresses.h"
 #include "client/remote_options.h"
 
 namespace vmafd {
 
 // Connects only when a stream opens. Each open stream has a connection of its own, which a later
 // stream reuses if the session succeeded.
-std::unique_ptr<Client> ConnectToOne(const std::string& address, const RemoteOptions& options);
+std::unique_ptr<Client> ConnectToOne(const Endpoint& endpoint, const RemoteOptions& options);
 
 }  // namespace vmafd

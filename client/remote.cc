@@ -9,15 +9,14 @@
 namespace vmafd {
 
 std::unique_ptr<Client> Connect(const std::string& address, const RemoteOptions& options) {
-  if (!MayBeSeveral(address)) return ConnectToOne(address, options);
+  if (!MayBeSeveral(address)) return ConnectToOne({address}, options);
   const auto connect = [options](const Endpoint& endpoint) {
     // The fleet tries another daemon instead of waiting for this one.
     RemoteOptions own = options;
     own.retry_time = {};
     own.connect_time =
         std::min<std::chrono::milliseconds>(own.connect_time, std::chrono::seconds(5));
-    if (own.uses_tls() && own.server_name.empty()) own.server_name = endpoint.name;
-    return ConnectToOne(endpoint.address, own);
+    return ConnectToOne(endpoint, own);
   };
   return ConnectFleet({[address] { return Resolve(address); }, connect}, options);
 }

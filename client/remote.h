@@ -11,7 +11,7 @@
 namespace vmafd {
 
 // `address` is HOST:PORT, or several with commas between. A DNS name stands for all its addresses.
-// While every daemon is full, Open waits and tries again as they advise.
+// While no daemon can take a session, Open waits for up to the retry time.
 //
 // With a list or a DNS name, streams are balanced over the daemons, a batch job runs on several at
 // once, and a stream that loses its daemon goes on at another. The scores are the same.

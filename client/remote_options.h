@@ -13,7 +13,8 @@ namespace vmafd {
 struct RemoteOptions {
   // Write frames into the daemon's own ring where it is on this host. Else they go over gRPC.
   bool shared_memory = true;
-  // How long to keep trying while every daemon is full, or gone in the middle of a stream.
+  // How long to keep trying while every daemon is full. For a list or a DNS name, also while none
+  // can be reached or all are stopping.
   std::chrono::milliseconds retry_time = std::chrono::seconds(60);
 
   // How long a new connection may take.
@@ -33,7 +34,7 @@ struct RemoteOptions {
   // A file whose first line is the bearer token. It is read for each session.
   std::string token_file;
 
-  // The remaining fields apply to a fleet: a list of daemons, or a DNS name.
+  // The next three fields apply to a fleet: a list of daemons, or a DNS name.
 
   // A stream keeps frames until they are scored, to send them again if a daemon is lost. This
   // bounds that buffer, unless the stream needs more to work at all.
@@ -41,8 +42,11 @@ struct RemoteOptions {
   // The length of the segments that run on several daemons at once. Without it the buffer decides,
   // and with 0 the clip stays on one daemon at a time, as a live stream does.
   std::optional<int64_t> segment_frames;
-  // Called with a message when a daemon is lost, from any thread. May be null.
+  // Called with a message when a daemon is lost or awaited, from any thread. May be null.
   std::function<void(std::string_view)> on_notice;
+
+  // Wait for the daemon at a single address too, as for a fleet.
+  bool waits_for_daemon = false;
 
   bool uses_tls() const {
     return tls || !ca_file.empty() || !cert_file.empty() || !server_name.empty();

@@ -34,7 +34,7 @@ void CopyPlanes(const Picture& picture, const Format& format, Planes planes, uin
 }  // namespace
 
 ScoreStream::ScoreStream(const Request& request, ScoreCallback on_scores)
-    : on_scores_(std::move(on_scores)) {
+    : on_scores_(std::move(on_scores)), hashed_frames_(std::ssize(request.reference_hashes)) {
   inputs_.push_back({request.reference});
   for (const Format& format : request.renditions) inputs_.push_back({format});
   for (const Coding& coding : request.codings) {
@@ -51,6 +51,7 @@ void ScoreStream::Attach(Acceptance acceptance, std::unique_ptr<Transport> trans
   ledger_.emplace(static_cast<int>(inputs_.size()), acceptance_.window);
   for (const DecoderTerms& decoder : acceptance_.decoders)
     inputs_[decoder.input].packets->credit_end = decoder.credit;
+  if (IsKept(0)) inputs_[0].packets = {.most_cost = INT64_MAX, .decoded_count = hashed_frames_};
   CommitDecodedFrames();
   transport_ = std::move(transport);
 }
@@ -98,6 +99,7 @@ void ScoreStream::CommitDecodedFrames() {
 }
 
 absl::StatusOr<Placement> ScoreStream::Place(int input, int64_t frame) const {
+  if (IsKept(input)) return Placement::kNever;
   if (input >= 0 && input < std::ssize(inputs_) && inputs_[input].packets)
     return Invalid(InputName(input), " has a coding, and so takes only packets");
   VMAFD_ASSIGN_OR_RETURN(const Placement placement, ledger_->Place(input, frame));
@@ -138,6 +140,11 @@ absl::Status ScoreStream::WritePacket(int input, Packet packet) {
   flow.frames_promised += packet.uses;
   transport_->SendPacket(input, std::move(packet));
   return SendEarlyFrames();
+}
+
+void ScoreStream::ReportAlignment(const AlignmentNews& news) {
+  const MutexLock lock(mutex_);
+  if (acceptance_.is_monitored && !outcome_) transport_->SendAlignment(news);
 }
 
 void ScoreStream::OnOutcome(const absl::StatusOr<Summary>& outcome) {
@@ -264,6 +271,7 @@ absl::StatusOr<std::optional<std::span<uint8_t>>> ScoreStream::AwaitSlot(int inp
 
 absl::Status ScoreStream::Commit(int input, int64_t frame) {
   VMAFD_RETURN_IF_ERROR(Failure());
+  if (IsKept(input)) return absl::OkStatus();
   VMAFD_RETURN_IF_ERROR(ledger_->Commit(input, frame));
   inputs_[input].frames = std::max(inputs_[input].frames, frame + 1);
   if (frame < ledger_->needed(input)) transport_->Submit(input, frame);

@@ -65,6 +65,7 @@ class Transport {
   // For an input with a coding. End() follows its last packet, with a count of 0.
   // NOLINTNEXTLINE(performance-unnecessary-value-param): an override keeps it.
   virtual void SendPacket(int /*input*/, Packet /*packet*/) {}
+  virtual void SendAlignment(const AlignmentNews& /*news*/) {}
 };
 
 // One scoring session, made by Client::Open(). Input 0 is the reference, input r + 1 is rendition
@@ -95,7 +96,7 @@ class ScoreStream {
   // Gives the frame's slot, to be filled with the frame's first bytes and then submitted. It blocks
   // until the frames a window earlier are scored, so a thread must not run that far ahead of frames
   // which it has yet to submit itself. It gives nothing if other inputs have ended before the
-  // frame.
+  // frame, or for a reference that is kept.
   absl::StatusOr<std::optional<std::span<uint8_t>>> Borrow(int input, int64_t frame);
   // Hands a filled slot to the session.
   absl::Status Submit(int input, int64_t frame);
@@ -109,6 +110,9 @@ class ScoreStream {
   absl::Status WritePacket(int input, Packet packet);
   // Call this before the first packet, if at all.
   void set_on_decoding(DecodingCallback on_decoding);
+
+  // Tells a daemon that monitors the stream, and else does nothing.
+  void ReportAlignment(const AlignmentNews& news);
 
   // Lets the other inputs go on without this one. Call it after the input's last frame or packet.
   // For packets the count is ignored, since the decoder counts the frames.
@@ -149,10 +153,11 @@ class ScoreStream {
     // The input's length, once it is known. The end is sent after the last early frame.
     std::optional<int64_t> count;
     bool ended = false;
-    // Only for an input with a coding.
+    // Only for an input whose frames the session makes: one with a coding, or a kept reference.
     std::optional<PacketFlow> packets;
   };
 
+  bool IsKept(int input) const { return input == 0 && acceptance_.reference_is_kept; }
   // OK unless the session has failed or was cancelled.
   absl::Status Failure() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // The ledger's answer for an input of frames, corrected for the packets that have yet to be
@@ -168,6 +173,7 @@ class ScoreStream {
   absl::StatusOr<bool> SendEarlyFrame(int input) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const ScoreCallback on_scores_;
+  const int64_t hashed_frames_;
   // Constant after Attach().
   Acceptance acceptance_;
   Mutex mutex_;

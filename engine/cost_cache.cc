@@ -17,6 +17,8 @@ absl::StatusOr<FrameCost> CostCache::CostOf(Request request, Measure measure) {
   request.report_end.reset();
   request.subsample = 1;
   request.codings.clear();
+  request.reference_hashes.clear();
+  request.name.clear();
   Request kind = request;
   for (ModelRequest& model : kind.models)
     model.json = std::to_string(std::hash<std::string>()(model.json));

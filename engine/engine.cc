@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/cores.h"
 #include "base/status.h"
 #include "engine/fingerprint.h"
 #include "engine/trial.h"
@@ -31,13 +32,26 @@ RingShare ShareOf(const Buffer& ring, size_t offset, size_t slot_bytes, int slot
 
 }  // namespace
 
+MemoryOptions FitToDevice(MemoryOptions memory, const Device& device) {
+  // Kernels are loaded, and their stacks made, as they first run.
+  constexpr size_t kMostForDriver = size_t{1} << 30;
+  if (const std::optional<size_t> free = device.free_bytes())
+    memory.device_budget =
+        std::min(memory.device_budget, *free - std::min(*free / 8, kMostForDriver));
+  memory.device_reserve = std::min(memory.device_reserve, memory.device_budget);
+  return memory;
+}
+
 Engine::Engine(std::unique_ptr<Device> device, const EngineOptions& options, Observer* observer)
     : device_(std::move(device)),
       options_(options),
       score_threads_(std::clamp(UsableCores() / 2, kFewestScoreThreads, kMostScoreThreads)),
       observer_(observer != nullptr ? *observer : no_observer_),
       models_(options.model_folders),
-      pools_(*device_, options.memory, observer_),
+      pools_(*device_, options.memory, observer_, [this] { return kept_.Evict(); }),
+      kept_({std::min(options.keeping.budget, options.memory.device_budget / 2),
+             options.keeping.lifetime},
+            pools_, options.now),
       admission_(options.limits, options.memory.pinned_budget, options.memory.device_budget) {}
 
 Engine::~Engine() = default;
@@ -56,7 +70,10 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(std::unique_ptr<Device> d
       std::move(streams), pools.workspace(), engine->observer_,
       SchedulerOptions{on_gpu ? kGpuBatchTime : kCpuBatchTime, options.hang_time,
                        engine->score_threads_, options.now});
-  engine->tidier_ = RunEvery(Seconds(1), [&pools] { pools.Tidy(); });
+  engine->tidier_ = RunEvery(Seconds(1), [&pools, &kept = engine->kept_] {
+    kept.Tidy();
+    pools.Tidy();
+  });
   return engine;
 }
 
@@ -140,12 +157,13 @@ absl::StatusOr<std::shared_ptr<SessionResources>> Engine::Acquire(const Blueprin
   // Frames in a shared ring need no network.
   LiveLoad unless_shared;
   if (options.lend_ring) std::swap(unless_shared.network, load.network);
-  VMAFD_ASSIGN_OR_RETURN(
-      std::unique_ptr<Admission::Reservation> reservation,
-      admission_.Reserve(options.principal, {.host_bytes = layout.host_bytes(),
+  VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Admission::Reservation> reservation,
+                         admission_.Reserve(options.principal,
+                                            {.host_bytes = layout.host_bytes(),
                                              .device_bytes = layout.device_bytes(),
                                              .workspace = layout.workspace,
-                                             .live = load}));
+                                             .live = load},
+                                            options.allowance));
   bool shared = false;
   absl::StatusOr<SessionMemory> memory = pools_.Take(layout, [&](size_t bytes) {
     Buffer ring = options.lend_ring ? options.lend_ring(bytes) : nullptr;

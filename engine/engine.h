@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -17,6 +18,7 @@
 #include "absl/status/statusor.h"
 #include "engine/cost_cache.h"
 #include "engine/device/device.h"
+#include "engine/keep/kept_pictures.h"
 #include "engine/memory/memory_pools.h"
 #include "engine/observer.h"
 #include "engine/plan/plan.h"
@@ -44,7 +46,12 @@ struct EngineOptions {
   std::shared_ptr<const SourceKind> default_source = std::make_shared<UploadedFrames>();
   MetricList metrics = AllMetrics();
   TimeSource now = RealTime;
+  // Kept references are part of the device's budget, and get at most half of it.
+  KeepingOptions keeping;
 };
+
+// Lowers the device's budget and reserve to what it has free, less what its driver will need.
+MemoryOptions FitToDevice(MemoryOptions memory, const Device& device);
 
 // What a session's opener decides, as against its client, whose wishes are in the Request.
 struct SessionOptions {
@@ -58,6 +65,8 @@ struct SessionOptions {
   std::function<Buffer(size_t bytes)> lend_ring;
   // Once this is requested, the opening gives CANCELLED at its next step.
   std::stop_token abandoned;
+  // The principal's.
+  Allowance allowance;
 };
 
 // Thread-safe. It outlives its sessions and the buffers that it has adopted.
@@ -88,11 +97,20 @@ class Engine {
   Device& device() const { return *device_; }
   size_t device_budget() const { return options_.memory.device_budget; }
   const ModelStore& models() const { return models_; }
+  // See KeptReference.
+  KeptPictures& kept() { return kept_; }
+  const KeptPictures& kept() const { return kept_; }
+  const std::shared_ptr<const SourceKind>& default_source() const {
+    return options_.default_source;
+  }
+  // See Scheduler::WaitingSeconds.
+  double waiting_seconds() const { return scheduler_->WaitingSeconds(); }
   MemoryReport memory() const { return pools_.report(); }
   // What all sessions have reserved, or those of one principal.
   Demand reserved(std::optional<std::string_view> principal = std::nullopt) const {
     return admission_.reserved(principal);
   }
+  std::map<std::string, Demand> reserved_by_principal() const { return admission_.ByPrincipal(); }
   // Of the resource that live sessions need most.
   double live_load() const { return reserved().live.greatest(); }
   static std::vector<std::string> MetricNames();
@@ -125,6 +143,7 @@ class Engine {
   Observer& observer_;
   const ModelStore models_;
   MemoryPools pools_;
+  KeptPictures kept_;
   Admission admission_;
   CostCache costs_;
   std::atomic<int64_t> last_session_id_ = 0;

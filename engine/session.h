@@ -33,6 +33,8 @@ class Session {
   absl::Status End(int input, int64_t frame_count);
   // Whether it has whole frames that have yet to be scored.
   bool busy() const;
+  // What its frames so far have cost of the device.
+  double used_seconds() const { return scheduler_.UsedSeconds(handle_); }
   // Stops submitting. `cause` becomes the outcome, unless there is one already.
   void Cancel(const absl::Status& cause);
 

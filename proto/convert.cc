@@ -193,6 +193,18 @@ absl::StatusOr<RenditionTerms> FromProto(const v1::Acceptance::Rendition& rendit
 
 v1::Backend ToProto(Backend backend) { return static_cast<v1::Backend>(backend); }
 
+std::string_view JoinHashes(std::span<const FrameHash> hashes) {
+  return {reinterpret_cast<const char*>(hashes.data()), hashes.size_bytes()};
+}
+
+absl::StatusOr<std::vector<FrameHash>> SplitHashes(std::string_view joined) {
+  if (joined.size() % sizeof(FrameHash) != 0)
+    return Invalid("reference_hashes must have ", sizeof(FrameHash), " bytes for each frame");
+  std::vector<FrameHash> hashes(joined.size() / sizeof(FrameHash));
+  std::ranges::copy(joined, reinterpret_cast<char*>(hashes.data()));
+  return hashes;
+}
+
 v1::Opening ToProto(const Request& request) {
   v1::Opening out;
   *out.mutable_reference() = ToProto(request.reference);
@@ -222,6 +234,8 @@ v1::Opening ToProto(const Request& request) {
   out.set_live_frame_rate(request.live_frame_rate);
   for (const Coding& coding : request.codings) *out.add_codings() = ToProto(coding);
   out.set_required_backend(ToProto(request.required_backend));
+  out.set_reference_hashes(JoinHashes(request.reference_hashes));
+  out.set_name(request.name);
   return out;
 }
 
@@ -241,6 +255,8 @@ absl::StatusOr<Request> FromProto(const v1::Opening& opening) {
   for (const v1::Coding& coding : opening.codings()) {
     VMAFD_ASSIGN_OR_RETURN(out.codings.emplace_back(), FromProto(coding));
   }
+  VMAFD_ASSIGN_OR_RETURN(out.reference_hashes, SplitHashes(opening.reference_hashes()));
+  out.name = opening.name();
   out.live_frame_rate = opening.live_frame_rate();
   out.first_frame = opening.first_frame();
   out.report_begin = opening.report_begin();
@@ -273,6 +289,8 @@ v1::Acceptance ToProto(const Acceptance& acceptance) {
   out.set_window_count(acceptance.window);
   out.set_slot_bytes(static_cast<int64_t>(acceptance.slot_bytes));
   out.set_lag_count(acceptance.lag);
+  out.set_reference_kept(acceptance.reference_is_kept);
+  out.set_monitored(acceptance.is_monitored);
   out.set_context_before_count(acceptance.context_before);
   out.set_context_after_count(acceptance.context_after);
   out.mutable_warnings()->Add(acceptance.warnings.begin(), acceptance.warnings.end());
@@ -288,7 +306,9 @@ absl::StatusOr<Acceptance> FromProto(const v1::Acceptance& acceptance) {
                  .lag = acceptance.lag_count(),
                  .context_before = acceptance.context_before_count(),
                  .context_after = acceptance.context_after_count(),
-                 .warnings = {acceptance.warnings().begin(), acceptance.warnings().end()}};
+                 .warnings = {acceptance.warnings().begin(), acceptance.warnings().end()},
+                 .reference_is_kept = acceptance.reference_kept(),
+                 .is_monitored = acceptance.monitored()};
   VMAFD_ASSIGN_OR_RETURN(out.backend, ToPlain<Backend>(acceptance.backend(), 0));
   for (const v1::Acceptance::Input& input : acceptance.inputs()) {
     VMAFD_ASSIGN_OR_RETURN(const Planes planes, ToPlain<Planes>(input.planes()));

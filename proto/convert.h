@@ -2,6 +2,8 @@
 #pragma once
 
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "engine/scores/request.h"
@@ -26,6 +28,9 @@ FrameScores FromProto(const v1::FrameScores& scores);
 DecodingProgress FromProto(const v1::Decoding& decoding);
 Summary FromProto(const v1::Summary& summary);
 absl::Status FromProto(const grpc::Status& status);
+
+std::string_view JoinHashes(std::span<const FrameHash> hashes);
+absl::StatusOr<std::vector<FrameHash>> SplitHashes(std::string_view joined);
 
 void AddOffer(const DecodingOffer& offer, v1::GetCapabilitiesResponse& out);
 DecodingOffer OfferOf(const v1::GetCapabilitiesResponse& capabilities);

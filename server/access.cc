@@ -7,9 +7,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "base/io/text_lines.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "grpc/grpc_security_constants.h"
 #include "proto/transport.h"
 #include "spdlog/spdlog.h"
 
@@ -34,15 +36,16 @@ bool Matches(std::string_view given, std::string_view token) {
   return difference == 0;
 }
 
-// Empty if the client has shown no certificate.
-std::string NameCertificate(const grpc::CallbackServerContext& context) {
-  std::string name;
-  if (const auto authenticated = context.auth_context()) {
-    for (const grpc::string_ref& identity : authenticated->GetPeerIdentity())
-      absl::StrAppend(&name, name.empty() ? "certificate " : ",",
-                      std::string_view(identity.data(), identity.size()));
+// Its alternative names and its common name. Empty if the client has shown no certificate.
+std::vector<std::string> NamesInCertificate(const grpc::CallbackServerContext& context) {
+  std::vector<std::string> names;
+  const auto authenticated = context.auth_context();
+  if (authenticated == nullptr) return names;
+  for (const char* kind : {GRPC_X509_SAN_PROPERTY_NAME, GRPC_X509_CN_PROPERTY_NAME}) {
+    for (const grpc::string_ref& name : authenticated->FindPropertyValues(kind))
+      names.emplace_back(name.data(), name.size());
   }
-  return name;
+  return names;
 }
 
 }  // namespace
@@ -83,24 +86,27 @@ absl::Status TokenList::Reload() {
   return Invalid("--token_file: ", path_, " holds no token");
 }
 
-absl::StatusOr<std::string> TokenList::Authenticate(
-    const grpc::CallbackServerContext& context) const {
-  if (path_.empty()) return NameCertificate(context);
+absl::StatusOr<Caller> TokenList::Authenticate(const grpc::CallbackServerContext& context) const {
   constexpr std::string_view kScheme = "Bearer ";
   const auto header = context.client_metadata().find(kAuthorizationHeader);
   const std::string_view given =
       header == context.client_metadata().end()
           ? ""
           : std::string_view(header->second.data(), header->second.size());
-  if (!absl::StartsWithIgnoreCase(given, kScheme))
-    return absl::UnauthenticatedError("this daemon needs a bearer token");
+  const bool has_token = absl::StartsWithIgnoreCase(given, kScheme);
+  Caller caller = {.token = std::string(has_token ? given.substr(kScheme.size()) : ""),
+                   .certificate_names = NamesInCertificate(context)};
+  if (!caller.certificate_names.empty())
+    caller.key = "certificate " + absl::StrJoin(caller.certificate_names, ",");
+  if (path_.empty()) return caller;
+  if (!has_token) return absl::UnauthenticatedError("this daemon needs a bearer token");
   int64_t matched = 0;
   const MutexLock lock(mutex_);
-  for (const auto& [token, number] : tokens_)
-    matched += number * Matches(given.substr(kScheme.size()), token);
+  for (const auto& [token, number] : tokens_) matched += number * Matches(caller.token, token);
   if (matched == 0)
     return absl::UnauthenticatedError("the bearer token is not one of this daemon's");
-  return absl::StrCat("token ", matched);
+  caller.key = absl::StrCat("token ", matched);
+  return caller;
 }
 
 }  // namespace vmafd

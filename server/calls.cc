@@ -1,5 +1,7 @@
 #include "server/calls.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "engine/scores/retry.h"
 
@@ -17,6 +19,16 @@ absl::Status Calls::Add(const std::shared_ptr<Call>& call, const std::string& pe
         absl::StrCat("the limit of ", max_calls_, " calls, with or without a session, is reached"));
   if (by_peer_.size() == max_connections_ && !by_peer_.contains(peer))
     return NoRoomNow(absl::StrCat("the limit of ", max_connections_, " connections is reached"));
+  // Else calls that never open a session would take everyone's room.
+  const Principal& principal = call->principal();
+  int64_t own = 0;
+  for (const auto& [name, calls] : by_peer_) {
+    own += std::ranges::count_if(
+        calls, [&](const auto& known) { return known->principal().key == principal.key; });
+  }
+  if (own >= int64_t{2} * principal.allowance.sessions + 4)
+    return NoRoomNow(absl::StrCat("for this client's principal, the limit of ", own,
+                                  " calls, with or without a session, is reached"));
   by_peer_[peer].push_back(call);
   ++count_;
   return absl::OkStatus();

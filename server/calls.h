@@ -4,11 +4,14 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "base/mutex.h"
+#include "server/principals.h"
+#include "vmafd/v1/vmafd.pb.h"
 
 namespace vmafd {
 
@@ -26,6 +29,10 @@ class Call {
   // Ends the call if its client has taken too long.
   virtual void Enforce(const Timeouts& timeouts) = 0;
   virtual void Fail(const absl::Status& cause) = 0;
+  // It never changes.
+  virtual const Principal& principal() const = 0;
+  // Nothing unless it has a session that is scoring.
+  virtual std::optional<v1::ListSessionsResponse::Session> Describe() = 0;
 };
 
 // Thread-safe.

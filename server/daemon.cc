@@ -14,7 +14,6 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "engine/fingerprint.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/resource_quota.h"
@@ -22,13 +21,11 @@
 #include "grpcpp/server_builder.h"
 #include "media/worker/worker.h"
 #include "prometheus/exposer.h"
-#include "proto/convert.h"
 #include "proto/transport.h"
 #include "server/liveness.h"
-#include "server/score_reactor.h"
+#include "server/service.h"
 #include "server/tls_files.h"
 #include "spdlog/spdlog.h"
-#include "vmafd/v1/vmafd.grpc.pb.h"
 
 namespace vmafd {
 namespace {
@@ -56,12 +53,14 @@ absl::StatusOr<std::string> HostOf(const char* flag, const std::string& address)
   return address.substr(0, colon + 1);
 }
 
-class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackService {
+class RunningDaemon final : public Daemon {
  public:
   explicit RunningDaemon(const DaemonOptions& options)
       : options_(options),
         tls_(options.access),
         tokens_(options.access.tokens),
+        principals_(options.access.principals),
+        named_streams_(std::make_shared<NamedStreams>(options.max_named_streams)),
         calls_(options.engine.limits.sessions, options.max_connections) {}
 
   absl::Status Run() {
@@ -70,12 +69,17 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     VMAFD_RETURN_IF_ERROR(CheckAccess(options_.access, host));
     VMAFD_ASSIGN_OR_RETURN(const auto credentials, tls_.MakeCredentials());
     VMAFD_RETURN_IF_ERROR(tokens_.Reload());
+    VMAFD_RETURN_IF_ERROR(principals_.Reload());
     VMAFD_RETURN_IF_ERROR(StartEngine());
+    usage_ = std::make_shared<PrincipalUsage>(principals_, *engine_);
+    service_.emplace(StreamServices{*engine_, *metrics_, *named_streams_, *usage_, calls_,
+                                    lender_.get(), slow_tasks_, quick_tasks_, decoders_},
+                     std::bind_front(&RunningDaemon::Identify, this), socket_);
     VMAFD_RETURN_IF_ERROR(ServeMetrics(options_.metrics_listen));
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     VMAFD_ASSIGN_OR_RETURN(const std::string address,
-                           Serve("--listen", options_.listen, credentials, this));
+                           Serve("--listen", options_.listen, credentials, &*service_));
     if (!options_.health_listen.empty()) {
       VMAFD_ASSIGN_OR_RETURN(const std::string health,
                              Serve("--health_listen", options_.health_listen,
@@ -115,6 +119,11 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     spdlog::info("vmafd {} on {} ({})", kVersion, BackendName(device->backend()), device->name());
     const bool on_cpu = device->backend() == Backend::kCpu;
     EngineOptions engine = options_.engine;
+    engine.memory = FitToDevice(engine.memory, *device);
+    if (engine.memory.device_budget < options_.engine.memory.device_budget) {
+      spdlog::warn("the device's budget is lowered to the {} MiB that it has to spare",
+                   engine.memory.device_budget >> 20);
+    }
     // Only a GPU's allocators stall other sessions.
     if (on_cpu) engine.memory.pinned_reserve = engine.memory.device_reserve = 0;
     if (engine.hang_time.count() == 0) engine.hang_time = std::chrono::seconds(on_cpu ? 600 : 30);
@@ -182,6 +191,8 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
                        ": the port is taken, or the host is not an address of this machine"));
     }
     exposer_->RegisterCollectable(metrics_);
+    exposer_->RegisterCollectable(named_streams_);
+    exposer_->RegisterCollectable(usage_);
     spdlog::info("metrics on http://{}{}/metrics", host, exposer_->GetListeningPorts().front());
     return absl::OkStatus();
   }
@@ -253,6 +264,8 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
     }));
     watchers_.push_back(KeepReloading("tls", [this] { return tls_.Reload(); }));
     watchers_.push_back(KeepReloading("tokens", [this] { return tokens_.Reload(); }));
+    watchers_.push_back(KeepReloading("principals", [this] { return principals_.Reload(); }));
+    watchers_.push_back(RunEvery(Seconds(1), [this] { metrics_->SampleBusyTime(); }));
     // An opening may be waiting for its turn on a busy device.
     liveness_->Watch("opening or closing sessions", [this] {
       const std::optional<uint64_t> ended = slow_tasks_.progress();
@@ -281,45 +294,17 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
                  : spdlog::error("the daemon makes no progress in {}", work);
   }
 
-  grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* ScoreStream(
-      grpc::CallbackServerContext* context) override {
-    return StartScoreReactor(
-        {*engine_, *metrics_, calls_, lender_.get(), slow_tasks_, quick_tasks_, decoders_},
-        *context, tokens_.Authenticate(*context));
-  }
-
-  grpc::ServerUnaryReactor* GetCapabilities(grpc::CallbackServerContext* context,
-                                            const v1::GetCapabilitiesRequest*,
-                                            v1::GetCapabilitiesResponse* response) override {
-    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-    if (const absl::Status verdict = tokens_.Authenticate(*context).status(); !verdict.ok()) {
-      metrics_->OnSessionClosed(/*opened=*/false, verdict);
-      reactor->Finish(ToProto(verdict));
-      return reactor;
-    }
-    // Listing the models reads folders.
-    quick_tasks_.Post([this, response, reactor] {
-      response->set_version(kVersion);
-      response->set_backend(ToProto(engine_->device().backend()));
-      response->set_device(engine_->device().name());
-      response->set_fingerprint(ArithmeticFingerprint());
-      for (const std::string& name : Engine::MetricNames()) response->add_features(name);
-      for (const std::string& version : engine_->models().Versions()) response->add_models(version);
-      response->set_max_side(kMaxSide);
-      response->set_max_pixel_count(kMaxPixels);
-      response->set_max_rendition_count(kMaxRenditions);
-      response->set_max_message_bytes(kMaxMessageBytes);
-      response->set_shared_memory_socket(socket_);
-      if (decoders_.get() != nullptr) AddOffer(decoders_.get()->offer(), *response);
-      reactor->Finish(grpc::Status::OK);
-    });
-    return reactor;
+  absl::StatusOr<Principal> Identify(const grpc::CallbackServerContext& context) const {
+    VMAFD_ASSIGN_OR_RETURN(const Caller caller, tokens_.Authenticate(context));
+    return principals_.table()->Find(caller);
   }
 
   // Each uses only those above it.
   const DaemonOptions options_;
   TlsFiles tls_;
   TokenList tokens_;
+  PrincipalFile principals_;
+  const std::shared_ptr<NamedStreams> named_streams_;
   // Why the device is lost. It is written once, before `lost_` is set.
   absl::Status loss_;
   std::atomic<bool> lost_ = false;
@@ -332,9 +317,11 @@ class RunningDaemon final : public Daemon, public v1::ScoringService::CallbackSe
   std::unique_ptr<Engine> engine_;
   std::shared_future<std::unique_ptr<Decoders>> decoders_;
   std::unique_ptr<RegionLender> lender_;
+  std::shared_ptr<PrincipalUsage> usage_;
   Calls calls_;
   TaskPool slow_tasks_{calls_.max_calls()};
   TaskPool quick_tasks_{4};
+  std::optional<Service> service_;
   std::unique_ptr<prometheus::Exposer> exposer_;
   Mutex servers_mutex_;
   std::vector<std::unique_ptr<grpc::Server>> servers_ ABSL_GUARDED_BY(servers_mutex_);

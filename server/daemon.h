@@ -26,6 +26,7 @@ struct DaemonOptions {
   // 0 turns shared memory off.
   size_t shared_memory_bytes = 0;
   int max_connections = 0;
+  int max_named_streams = 0;
   Timeouts timeouts;
   std::chrono::milliseconds keepalive_time{0};
   // How long a decoding worker may be silent.

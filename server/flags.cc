@@ -27,6 +27,8 @@ ABSL_FLAG(std::string, tls_key, "", "Its private key.");
 ABSL_FLAG(std::string, tls_client_ca, "",
           "Clients need a certificate from one of these authorities.");
 ABSL_FLAG(std::string, token_file, "", "Clients need one of its lines as their bearer token.");
+ABSL_FLAG(std::string, principals_file, "",
+          "Names for tokens and certificates, with their limits, in JSON.");
 ABSL_FLAG(bool, insecure, false, "Allow --listen beyond loopback without TLS and authentication.");
 
 ABSL_FLAG(std::string, backend, "auto", "auto, cuda or cpu.");
@@ -42,6 +44,8 @@ ABSL_FLAG(bool, separate_buffers, false,
 ABSL_FLAG(int32_t, max_sessions, 128, "The most sessions at a time.");
 ABSL_FLAG(int32_t, max_connections, 256,
           "The most connections with a session at a time. Twice as many may be open.");
+ABSL_FLAG(int32_t, max_named_streams, 0,
+          "The most live streams whose scores /metrics has, with their clients' names as labels.");
 ABSL_FLAG(double, max_live_load, 0.8,
           "The share of the device, its link, the network, the decoders and the models' threads "
           "that live sessions may need.");
@@ -51,6 +55,9 @@ ABSL_FLAG(uint32_t, pinned_budget_mib, 8192,
           "The most host memory for frames, packets and decoding workers, shared memory included.");
 ABSL_FLAG(uint32_t, device_budget_mib, 16384,
           "The most GPU memory, or working memory of the CPU back end.");
+ABSL_FLAG(uint32_t, kept_budget_mib, 4096,
+          "The most of that for kept references, which get no more than half. 0 for none.");
+ABSL_FLAG(double, kept_seconds, 600, "How long a reference is kept after its last use.");
 ABSL_FLAG(uint32_t, pinned_reserve_mib, 1024, "Pinned memory to take at the start, on a GPU.");
 ABSL_FLAG(uint32_t, device_reserve_mib, 2048, "GPU memory to take at the start.");
 ABSL_FLAG(uint32_t, shared_memory_mib, 8192,
@@ -149,26 +156,30 @@ absl::StatusOr<DaemonOptions> ReadFlags(const std::vector<std::string>& argument
       .health_listen = GetFlag(FLAGS_health_listen),
       .metrics_listen = GetFlag(FLAGS_metrics_listen),
       .access = {GetFlag(FLAGS_tls_cert), GetFlag(FLAGS_tls_key), GetFlag(FLAGS_tls_client_ca),
-                 GetFlag(FLAGS_token_file), GetFlag(FLAGS_insecure)},
+                 GetFlag(FLAGS_token_file), GetFlag(FLAGS_insecure),
+                 GetFlag(FLAGS_principals_file)},
       .shared_memory_socket = GetFlag(FLAGS_shared_memory_socket),
       .shared_memory_bytes = GetFlag(FLAGS_shared_memory_mib) * kMiB,
       .max_connections = check.Within(FLAGS_max_connections, 1, 1e6),
+      .max_named_streams = check.Within(FLAGS_max_named_streams, 0, 1e4),
       .timeouts = {check.Time(FLAGS_opening_seconds), check.Time(FLAGS_idle_seconds)},
       .keepalive_time = check.Time(FLAGS_keepalive_seconds, 0.1),
       .worker_time = check.Time(FLAGS_worker_seconds),
       .drain_time = check.Time(FLAGS_drain_seconds, 0),
       .device = {.gpu = GetFlag(FLAGS_device),
                  .threads = static_cast<int>(check.Within(FLAGS_threads, 0, 4096))},
-      .engine = {.model_folders = ModelStore::StandardFolders(GetFlag(FLAGS_model_dir)),
-                 .memory = {GetFlag(FLAGS_pinned_reserve_mib) * kMiB,
-                            GetFlag(FLAGS_device_reserve_mib) * kMiB, 256 * kMiB,
-                            GetFlag(FLAGS_separate_buffers),
-                            check.Within(FLAGS_pinned_budget_mib, 1, 1e9) * kMiB,
-                            check.Within(FLAGS_device_budget_mib, 1, 1e9) * kMiB},
-                 .sample_interval = std::chrono::milliseconds(GetFlag(FLAGS_kernel_sample_ms)),
-                 .limits = {check.Within(FLAGS_max_sessions, 1, 1e6),
-                            check.Within(FLAGS_max_live_load, 0, 10),
-                            check.Within(FLAGS_network_gbps, 1e-6, 1e6) * 1e9 / 8}}};
+      .engine = {
+          .model_folders = ModelStore::StandardFolders(GetFlag(FLAGS_model_dir)),
+          .memory = {GetFlag(FLAGS_pinned_reserve_mib) * kMiB,
+                     GetFlag(FLAGS_device_reserve_mib) * kMiB, 256 * kMiB,
+                     GetFlag(FLAGS_separate_buffers),
+                     check.Within(FLAGS_pinned_budget_mib, 1, 1e9) * kMiB,
+                     check.Within(FLAGS_device_budget_mib, 1, 1e9) * kMiB},
+          .sample_interval = std::chrono::milliseconds(GetFlag(FLAGS_kernel_sample_ms)),
+          .limits = {check.Within(FLAGS_max_sessions, 1, 1e6),
+                     check.Within(FLAGS_max_live_load, 0, 10),
+                     check.Within(FLAGS_network_gbps, 1e-6, 1e6) * 1e9 / 8},
+          .keeping = {GetFlag(FLAGS_kept_budget_mib) * kMiB, check.Time(FLAGS_kept_seconds)}}};
   if (const std::optional<double> seconds = GetFlag(FLAGS_hang_seconds)) {
     options.engine.hang_time = std::chrono::duration<double>(
         check.Checked("hang_seconds", *seconds, 0.01, kLongestSeconds));

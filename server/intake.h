@@ -19,9 +19,17 @@ class Intake {
  public:
   enum class Way : uint8_t { kChunks, kSharedMemory, kPackets };
   using OnReceived = std::function<void(size_t bytes, Way way)>;
+  using OnAlignment = std::function<absl::Status(const AlignmentNews&)>;
 
   Intake(std::unique_ptr<Session> session, const Request& request, bool shared_memory,
          OnReceived on_received, PacketInputs packets = {});
+
+  // These two come before the first request, if at all. The first is for a kept reference.
+  void DropReference() {
+    drops_reference_ = true;
+    --inputs_left_;
+  }
+  void set_on_alignment(OnAlignment on_alignment) { on_alignment_ = std::move(on_alignment); }
 
   Session& session() const { return *session_; }
   const PacketInputs& packets() const { return packets_; }
@@ -31,6 +39,7 @@ class Intake {
   absl::StatusOr<bool> Apply(const v1::ScoreStreamRequest& request);
 
  private:
+  bool Drops(int input) const { return input == 0 && drops_reference_; }
   absl::Status CheckTakesFrames(int input) const;
   absl::Status AddPacketChunk(const v1::PacketChunk& chunk);
   absl::Status End(const v1::End::Input& input);
@@ -43,6 +52,8 @@ class Intake {
   const bool shared_memory_;
   const OnReceived on_received_;
   size_t inputs_left_;
+  bool drops_reference_ = false;
+  OnAlignment on_alignment_;
 };
 
 }  // namespace vmafd

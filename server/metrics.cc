@@ -1,9 +1,14 @@
 #include "server/metrics.h"
 
+#include <algorithm>
+#include <chrono>
+#include <iterator>
+
 #include "base/version.h"
 #include "engine/fingerprint.h"
 #include "engine/scores/retry.h"
 #include "server/logging.h"
+#include "server/snapshot.h"
 #include "spdlog/spdlog.h"
 
 namespace vmafd {
@@ -24,7 +29,8 @@ constexpr std::array kOutcomes = {"ok",        "refused", "full",      "denied",
 
 std::string_view OutcomeLabel(bool opened, const absl::Status& outcome) {
   if (outcome.ok()) return "ok";
-  if (absl::IsCancelled(outcome) || absl::IsAborted(outcome)) return "cancelled";
+  if (absl::IsCancelled(outcome) || absl::IsAborted(outcome) || absl::IsPermissionDenied(outcome))
+    return "cancelled";
   if (absl::IsDeadlineExceeded(outcome)) return "timed_out";
   if (absl::IsUnauthenticated(outcome)) return "denied";
   if (!opened) return RetryHint(outcome) ? "full" : "refused";
@@ -35,7 +41,7 @@ std::string_view OutcomeLabel(bool opened, const absl::Status& outcome) {
 
 Metrics::Metrics(const Device& device, const EngineOptions& options,
                  std::function<void(const absl::Status&)> on_device_lost)
-    : on_device_lost_(std::move(on_device_lost)) {
+    : on_device_lost_(std::move(on_device_lost)), backend_(BackendName(device.backend())) {
   const auto family = [this](auto builder, const char* name, const char* help) {
     return &builder.Name(std::string("vmafd_") + name).Help(help).Register(registry_);
   };
@@ -48,25 +54,26 @@ Metrics::Metrics(const Device& device, const EngineOptions& options,
   const auto histograms = [&](const char* name, const char* help) {
     return family(prometheus::BuildHistogram(), name, help);
   };
-  const std::string backend = BackendName(device.backend());
 
   gauges("build_info", "Always 1. The labels say what runs, and on what.")
       ->Add({{"version", kVersion},
-             {"backend", backend},
+             {"backend", backend_},
              {"device", device.name()},
              {"fingerprint", ArithmeticFingerprint()}})
       .Set(1);
-  auto* durations =
-      histograms("kernel_duration_seconds",
-                 "Time of one launch, in sampled batches that run alone on the device.");
-  auto* timed = counters("kernel_timed_frames_total",
-                         "Frame pairs in the batches of the launches that were timed.");
-  auto* launches = counters("kernel_launches_total", "Kernel launches.");
-  for (const char* kernel : Engine::KernelNames()) {
-    const prometheus::Labels labels = {{"kernel", kernel}, {"backend", backend}};
-    kernels_[kernel] = {&durations->Add(labels, Buckets(-6, 6)), &timed->Add(labels),
-                        &launches->Add(labels)};
-  }
+  gauges("start_time_seconds", "When the daemon started, in seconds since 1970.")
+      ->Add({})
+      .Set(Seconds(std::chrono::system_clock::now().time_since_epoch()).count());
+  busy_ = &gauges("busy_ratio",
+                  "The share of the last 10 s in which the device, its link or the decoders "
+                  "worked, whichever is greatest.")
+               ->Add({});
+  durations_ = histograms("kernel_duration_seconds",
+                          "Time of one launch, in sampled batches that run alone on the device.");
+  timed_pairs_ = counters("kernel_timed_frames_total",
+                          "Frame pairs in the batches of the launches that were timed.");
+  launches_ = counters("kernel_launches_total", "Kernel launches.");
+  for (const char* kernel : Engine::KernelNames()) kernels_.try_emplace(kernel);
   frames_ = &counters("frames_total", "Frame pairs scored. Each rendition counts.")->Add({});
   pixels_ = &counters("pixels_total", "Luma pixels of the frame pairs scored.")->Add({});
   batches_ = &counters("batches_total", "Batches run. Each costs one host wait.")->Add({});
@@ -118,7 +125,8 @@ Metrics::Metrics(const Device& device, const EngineOptions& options,
                 "Lines of the log that nobody read in time, or that could not be written.")
            ->Add({});
   auto* reloads = gauges("reload_failing", "1 while what these files hold now cannot be used.");
-  for (const char* files : {"tls", "tokens"}) reloads_[files] = &reloads->Add({{"files", files}});
+  for (const char* files : {"tls", "tokens", "principals"})
+    reloads_[files] = &reloads->Add({{"files", files}});
   auto* outcomes = counters("sessions_total", "Sessions closed, by outcome.");
   for (const char* outcome : kOutcomes) outcomes_[outcome] = &outcomes->Add({{"outcome", outcome}});
   auto* used = gauges("memory_used_bytes",
@@ -155,11 +163,39 @@ void Metrics::OnDecoderBusy(bool hardware, double seconds) {
   decoders_[hardware].busy->Increment(seconds);
 }
 
-void Metrics::OnLaunch(const char* kernel) { kernels_.at(kernel).launches->Increment(); }
+void Metrics::SampleBusyTime() {
+  constexpr size_t kSamples = 11;
+  const auto share = [](const DecoderSeries& decoders) {
+    return decoders.busy->Value() / std::max(decoders.capacity->Value(), 1.0);
+  };
+  busy_samples_.push_back(
+      {RealTime(),
+       {device_busy_->Value(), link_busy_->Value(), share(decoders_[0]), share(decoders_[1])}});
+  if (busy_samples_.size() > kSamples) busy_samples_.pop_front();
+  const BusySample& first = busy_samples_.front();
+  const BusySample& last = busy_samples_.back();
+  double most = 0;
+  for (size_t i = 0; i < last.seconds.size(); ++i)
+    most = std::max(most, last.seconds[i] - first.seconds[i]);
+  busy_->Set(most > 0 ? std::min(most / SecondsBetween(first.time, last.time), 1.0) : 0);
+}
+
+Metrics::Kernel& Metrics::SeriesOf(const char* kernel) {
+  Kernel& series = kernels_.at(kernel);
+  std::call_once(series.first_run, [&] {
+    const prometheus::Labels labels = {{"kernel", kernel}, {"backend", backend_}};
+    series.duration = &durations_->Add(labels, Buckets(-6, 6));
+    series.timed_pairs = &timed_pairs_->Add(labels);
+    series.launches = &launches_->Add(labels);
+  });
+  return series;
+}
+
+void Metrics::OnLaunch(const char* kernel) { SeriesOf(kernel).launches->Increment(); }
 
 void Metrics::OnKernelTimed(const char* kernel, double seconds, int pairs) {
-  kernels_.at(kernel).duration->Observe(seconds);
-  kernels_.at(kernel).timed_pairs->Increment(pairs);
+  SeriesOf(kernel).duration->Observe(seconds);
+  SeriesOf(kernel).timed_pairs->Increment(pairs);
 }
 
 void Metrics::OnBatch(const BatchReport& report) {
@@ -189,7 +225,21 @@ std::vector<prometheus::MetricFamily> Metrics::Collect() const {
     gauge->reserved->Set(static_cast<double>(use.reserved));
     ++gauge;
   }
-  return registry_.Collect();
+  Snapshot more;
+  more.Gauge("waiting_seconds", "What the frames that wait for the device will take of it.", {},
+             engine_->waiting_seconds());
+  const KeptPictures::Report kept = engine_->kept().report();
+  for (const auto& [outcome, count] : {std::pair("hit", kept.hits), {"miss", kept.misses}}) {
+    more.Counter("kept_reference_sessions_total", "Sessions that asked for a kept reference.",
+                 {{"outcome", outcome}}, static_cast<double>(count));
+  }
+  more.Gauge("kept_reference_bytes", "What kept references take of their budget.", {},
+             static_cast<double>(kept.bytes));
+  more.Gauge("kept_reference_budget_bytes", "The most that they may take.", {},
+             static_cast<double>(engine_->kept().options().budget));
+  std::vector<prometheus::MetricFamily> families = registry_.Collect();
+  std::ranges::move(more.Collect(), std::back_inserter(families));
+  return families;
 }
 
 }  // namespace vmafd

@@ -4,12 +4,16 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "engine/decode/decoders.h"
 #include "engine/engine.h"
 #include "engine/observer.h"
@@ -22,7 +26,8 @@
 
 namespace vmafd {
 
-// Every series exists from the start, and every label comes from a closed set. Thread-safe.
+// A kernel's series exist once it has run, and all others from the start. Every label comes from a
+// closed set. Thread-safe.
 class Metrics final : public Observer, public DecodingObserver, public prometheus::Collectable {
  public:
   Metrics(const Device& device, const EngineOptions& options,
@@ -35,10 +40,13 @@ class Metrics final : public Observer, public DecodingObserver, public prometheu
   void OnSessionClosed(bool opened, const absl::Status& outcome);
   void OnReceived(size_t bytes, Intake::Way way);
   void SetDecoderCapacities(const Decoders& decoders);
-  // `files` is "tls" or "tokens".
+  // `files` is "tls", "tokens" or "principals".
   void SetReloadFailing(const char* files, bool failing) {
     reloads_.at(files)->Set(failing ? 1 : 0);
   }
+
+  // To be called about once a second, by one thread.
+  void SampleBusyTime();
 
   uint64_t batches() const { return static_cast<uint64_t>(batches_->Value()); }
 
@@ -56,6 +64,7 @@ class Metrics final : public Observer, public DecodingObserver, public prometheu
 
  private:
   struct Kernel {
+    std::once_flag first_run;
     prometheus::Histogram* duration;
     prometheus::Counter* timed_pairs;
     prometheus::Counter* launches;
@@ -70,10 +79,24 @@ class Metrics final : public Observer, public DecodingObserver, public prometheu
     prometheus::Gauge* reserved;
   };
 
+  struct BusySample {
+    TimePoint time;
+    // The device's, the link's, and those of both kinds of decoder over their capacities.
+    std::array<double, 4> seconds;
+  };
+
+  Kernel& SeriesOf(const char* kernel);
+
   const std::function<void(const absl::Status&)> on_device_lost_;
+  const std::string backend_;
   const Engine* engine_ = nullptr;
   prometheus::Registry registry_;
-  absl::flat_hash_map<std::string_view, Kernel> kernels_;
+  absl::node_hash_map<std::string_view, Kernel> kernels_;
+  prometheus::Family<prometheus::Histogram>* durations_;
+  prometheus::Family<prometheus::Counter>* timed_pairs_;
+  prometheus::Family<prometheus::Counter>* launches_;
+  std::deque<BusySample> busy_samples_;
+  prometheus::Gauge* busy_;
   absl::flat_hash_map<std::string_view, prometheus::Counter*> outcomes_;
   absl::flat_hash_map<std::string_view, prometheus::Gauge*> reloads_;
   prometheus::Counter* dropped_lines_;

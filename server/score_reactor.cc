@@ -20,6 +20,7 @@
 #include "proto/convert.h"
 #include "proto/transport.h"
 #include "server/intake.h"
+#include "server/open_session.h"
 #include "server/outbox.h"
 #include "spdlog/spdlog.h"
 
@@ -58,7 +59,7 @@ enum class Reading : uint8_t {
 
 enum class Writing : uint8_t { kIdle, kUnderWay, kClientGone };
 
-std::string Describe(const absl::Status& status) {
+std::string InWords(const absl::Status& status) {
   return absl::StrCat(absl::StatusCodeToString(status.code()), ": ", status.message());
 }
 
@@ -72,7 +73,7 @@ class ScoreReactor final
       public Call {
  public:
   ScoreReactor(const StreamServices& services, grpc::CallbackServerContext& context,
-               std::string principal)
+               Principal principal)
       : services_(services),
         context_(context),
         peer_(context.peer()),
@@ -88,6 +89,7 @@ class ScoreReactor final
   void Enforce(const Timeouts& timeouts) override {
     const MutexLock lock(mutex_);
     if (phase_ == Phase::kGone) return;
+    if (phase_ == Phase::kScoring) BookUsage();
     const Clock::time_point now = Clock::now();
     const bool client_must_read = writing_ == Writing::kUnderWay || phase_ == Phase::kFinished;
     if (client_must_read && now - write_started_ > timeouts.idle) {
@@ -107,6 +109,17 @@ class ScoreReactor final
   void Fail(const absl::Status& cause) override {
     const MutexLock lock(mutex_);
     FailLocked(cause);
+  }
+
+  const Principal& principal() const override { return principal_; }
+
+  std::optional<v1::ListSessionsResponse::Session> Describe() override {
+    const MutexLock lock(mutex_);
+    if (phase_ != Phase::kScoring) return std::nullopt;
+    BookUsage();
+    listed_.set_frame_count(outbox_.frames_scored());
+    listed_.set_age_seconds(SecondsBetween(started_, Clock::now()));
+    return listed_;
   }
 
   void OnReadDone(bool ok) override {
@@ -145,6 +158,8 @@ class ScoreReactor final
   void OnProgress(std::span<const FrameScores> scores, int64_t window_end) override {
     const MutexLock lock(mutex_);
     outbox_.AddProgress(scores, window_end);
+    pairs_to_book_ += std::ssize(scores);
+    if (named_ != nullptr) named_->Add(scores, Clock::now());
     client_awaited_since_ = Clock::now();
     Advance();
   }
@@ -175,57 +190,35 @@ class ScoreReactor final
     Advance();
   }
 
-  absl::StatusOr<std::unique_ptr<Intake>> OpenSession(const std::shared_ptr<ScoreReactor>& self,
-                                                      RegionLender::Loan& loan) const {
-    VMAFD_ASSIGN_OR_RETURN(const Request request, FromProto(request_.opening()));
-    const std::string_view token = request_.opening().shared_memory_token();
-    SessionOptions options = {.principal = principal_, .abandoned = opening_abandoned_.get_token()};
-    if (services_.lender != nullptr && services_.lender->Knows(token)) {
-      options.lend_ring = [&](size_t bytes) {
-        loan = services_.lender->Lend(token, bytes);
-        return std::move(loan.ring);
-      };
-    }
-    VMAFD_ASSIGN_OR_RETURN(
-        PacketInputs packets,
-        PacketInputs::For(request,
-                          request.codings.empty() ? nullptr : services_.decoders.get().get(),
-                          std::bind_front(&ScoreReactor::OnDecoding, self), options));
-    VMAFD_ASSIGN_OR_RETURN(std::unique_ptr<Session> session,
-                           services_.engine.Open(request, self, options));
-    const bool shared = loan.region != 0;
-    spdlog::info("session={} opened by {}: {}, {} distorted, frames by {}",
-                 session->acceptance().session_id, peer_, ToString(request.reference),
-                 request.renditions.size(), shared ? "shared memory" : "gRPC");
-    for (const DecoderTerms& decoder : packets.terms()) {
-      spdlog::info("session={} decodes {} {}{}", session->acceptance().session_id,
-                   InputName(decoder.input),
-                   decoder.hardware ? "on the GPU" : "in software: ", decoder.reason);
-    }
-    return std::make_unique<Intake>(std::move(session), request, shared,
-                                    std::bind_front(&Metrics::OnReceived, &services_.metrics),
-                                    std::move(packets));
+  // Passes on what the session has used since the last call.
+  void BookUsage() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const double seconds = intake_->session().used_seconds();
+    services_.usage.Add(principal_,
+                        {std::exchange(pairs_to_book_, 0), seconds - listed_.device_seconds()});
+    listed_.set_device_seconds(seconds);
   }
 
   // The task of kOpening.
   void Open(const std::shared_ptr<ScoreReactor>& self) {
-    RegionLender::Loan loan;
-    absl::StatusOr<std::unique_ptr<Intake>> intake = OpenSession(self, loan);
+    absl::StatusOr<OpenedSession> opened =
+        OpenSession(services_, request_.opening(),
+                    {principal_, peer_, self, std::bind_front(&ScoreReactor::OnDecoding, self),
+                     opening_abandoned_.get_token()});
     const MutexLock lock(mutex_);
-    if (intake.ok()) {
-      intake_ = *std::move(intake);
-      region_in_use_ = std::move(loan.in_use);
-      session_id_ = intake_->session().acceptance().session_id;
-      Acceptance acceptance = intake_->session().acceptance();
-      acceptance.decoders = intake_->packets().terms();
-      outbox_.AddAcceptance(acceptance, loan.region);
+    if (opened.ok()) {
+      intake_ = std::move(opened->intake);
+      region_in_use_ = std::move(opened->region_in_use);
+      named_ = std::move(opened->named);
+      listed_ = std::move(opened->listed);
+      session_id_ = opened->acceptance.session_id;
+      outbox_.AddAcceptance(opened->acceptance, opened->region);
       services_.metrics.OnSessionOpened();
       client_awaited_since_ = Clock::now();
       phase_ = Phase::kScoring;
       reading_ = Reading::kWanted;
       if (!failure_while_opening_.ok()) FailLocked(failure_while_opening_);
     } else {
-      outcome_ = failure_while_opening_.ok() ? intake.status() : failure_while_opening_;
+      outcome_ = failure_while_opening_.ok() ? opened.status() : failure_while_opening_;
       phase_ = Phase::kFlushing;
     }
     Advance();
@@ -299,6 +292,8 @@ class ScoreReactor final
   // Giving memory back may call the driver.
   void Release() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     phase_ = Phase::kReleasing;
+    BookUsage();
+    named_.reset();
     services_.slow_tasks.Post(
         [self = self_, intake = std::move(intake_), region = std::move(region_in_use_)]() mutable {
           intake.reset();
@@ -319,7 +314,8 @@ class ScoreReactor final
     if (session_id_ == 0) {
       if (const auto hint = RetryHint(status))
         context_.AddTrailingMetadata(kRetryTrailer, std::to_string(hint->count()));
-      spdlog::warn("refused a session from {}: {}", peer_, Describe(status));
+      if (absl::IsResourceExhausted(status)) services_.usage.Add(principal_, {.refusals = 1});
+      spdlog::warn("refused a session from {}: {}", peer_, InWords(status));
     } else if (status.ok()) {
       spdlog::info("session={} done after {} frames", session_id_, outbox_.frames_scored());
     } else {
@@ -330,7 +326,7 @@ class ScoreReactor final
         status = {status.code(),
                   absl::StrCat(status.message(), any ? "; the last frame scored is " + last
                                                      : "; no frame was scored")};
-      spdlog::warn("session={} failed: {}", session_id_, Describe(status));
+      spdlog::warn("session={} failed: {}", session_id_, InWords(status));
     }
     Finish(ToProto(status));
   }
@@ -339,7 +335,8 @@ class ScoreReactor final
   // It lasts until kGone.
   grpc::CallbackServerContext& context_;
   const std::string peer_;
-  const std::string principal_;
+  const Principal principal_;
+  const Clock::time_point started_ = Clock::now();
   const std::stop_source opening_abandoned_;
   // gRPC has these while a read or a write is under way.
   v1::ScoreStreamRequest request_;
@@ -354,6 +351,10 @@ class ScoreReactor final
   // These two are set during kScoring.
   std::unique_ptr<Intake> intake_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<void> region_in_use_ ABSL_GUARDED_BY(mutex_);
+  // Null unless its scores are exported.
+  std::shared_ptr<NamedStream> named_ ABSL_GUARDED_BY(mutex_);
+  v1::ListSessionsResponse::Session listed_ ABSL_GUARDED_BY(mutex_);
+  int64_t pairs_to_book_ ABSL_GUARDED_BY(mutex_) = 0;
   // 0 unless a session was opened.
   int64_t session_id_ ABSL_GUARDED_BY(mutex_) = 0;
   bool met_damage_ ABSL_GUARDED_BY(mutex_) = false;
@@ -369,8 +370,9 @@ class ScoreReactor final
 
 grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* StartScoreReactor(
     const StreamServices& services, grpc::CallbackServerContext& context,
-    const absl::StatusOr<std::string>& principal) {
-  const auto reactor = std::make_shared<ScoreReactor>(services, context, principal.value_or(""));
+    const absl::StatusOr<Principal>& principal) {
+  const auto reactor =
+      std::make_shared<ScoreReactor>(services, context, principal.value_or(Principal()));
   reactor->Start(reactor, principal.status());
   return reactor.get();
 }

@@ -11,6 +11,8 @@
 #include "grpcpp/support/server_callback.h"
 #include "server/calls.h"
 #include "server/metrics.h"
+#include "server/named_streams.h"
+#include "server/principal_usage.h"
 #include "server/region_lender.h"
 #include "server/task_pool.h"
 #include "vmafd/v1/vmafd.pb.h"
@@ -21,6 +23,8 @@ namespace vmafd {
 struct StreamServices {
   Engine& engine;
   Metrics& metrics;
+  NamedStreams& named_streams;
+  PrincipalUsage& usage;
   Calls& calls;
   // Null if shared memory is off.
   RegionLender* lender;
@@ -36,6 +40,6 @@ struct StreamServices {
 // Serves one ScoreStream call, or refuses it if it has no principal. The reactor deletes itself.
 grpc::ServerBidiReactor<v1::ScoreStreamRequest, v1::ScoreStreamResponse>* StartScoreReactor(
     const StreamServices& services, grpc::CallbackServerContext& context,
-    const absl::StatusOr<std::string>& principal);
+    const absl::StatusOr<Principal>& principal);
 
 }  // namespace vmafd

@@ -35,7 +35,7 @@ sed 's|^libdir=.*|&/..|; s|^includedir=.*|includedir=${pcfiledir}/../../include|
 
 # The client's headers, with those of ours and of Abseil that they may include.
 "$libs/bin/x86_64-conda-linux-gnu-g++" -std=c++20 -xc++ -MM -I. -isystem "$libs/include" \
-  base/status.h client/remote.h client/in_process/in_process.h engine/scores/{pooling,retry}.h |
+  base/status.h client/{remote,sessions}.h client/in_process/in_process.h engine/scores/{pooling,retry}.h |
   grep -o '[a-z_/]*\.h\b' | sort -u | xargs cp --parents -t "$out/include/vmafd"
 cp -r "$libs/include/absl" "$out/include/vmafd"
 abseil=()

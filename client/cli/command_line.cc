@@ -49,6 +49,11 @@ constexpr std::string_view kFlagsAfterFirstRelease[] = {"aspect",
                                                         "baseline",
                                                         "jobs",
                                                         "junit",
+                                                        "cancel_session",
+                                                        "keep_reference",
+                                                        "list_sessions",
+                                                        "name",
+                                                        "realign",
                                                         "map_dir",
                                                         "map_frames",
                                                         "maps",
@@ -216,6 +221,11 @@ absl::StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& arg
   VMAFD_RETURN_IF_ERROR(ReadFlags(arguments, parsed));
   if (parsed.action == CommandLine::kHelp || parsed.action == CommandLine::kVersion)
     return static_cast<CommandLine&&>(parsed);
+  if (parsed.manages_sessions()) {
+    if (parsed.job.scorer.server.empty())
+      return Invalid("--list_sessions and --cancel_session need --server");
+    return static_cast<CommandLine&&>(parsed);
+  }
   VMAFD_RETURN_IF_ERROR(GatherInputs(parsed));
   if (parsed.action == CommandLine::kScore) VMAFD_RETURN_IF_ERROR(CheckOutputs(parsed));
   KeepWhatReportsNeed(parsed.report, parsed.job.keep);

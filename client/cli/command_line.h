@@ -14,7 +14,7 @@
 namespace vmafd {
 
 struct CommandLine {
-  enum Action : uint8_t { kScore, kProbe, kHelp, kVersion };
+  enum Action : uint8_t { kScore, kProbe, kListSessions, kCancelSession, kHelp, kVersion };
 
   bool prints_a_table() const;
   // Whether it makes a table or a choice, for which each encode needs its bitrate and its own bits.
@@ -22,8 +22,12 @@ struct CommandLine {
     return prints_a_table() || !report.tables.empty() || demands.target;
   }
 
-  // The other fields have a meaning only for kScore and kProbe.
+  bool manages_sessions() const { return action == kListSessions || action == kCancelSession; }
+
+  // Most other fields have a meaning only for kScore and kProbe.
   Action action = kScore;
+  // The one to cancel.
+  std::string session_id;
   // These have been through CompleteOptions(). With a file of jobs, the only input, if there is
   // one, is the reference of the rows that name none.
   JobOptions job;

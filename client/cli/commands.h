@@ -16,5 +16,7 @@ bool IsBatch(const CommandLine& command);
 Outcome RunOneJob(const CommandLine& command, const std::stop_source& stop);
 // Any number of pairs.
 Outcome RunBatch(const CommandLine& command, const std::stop_source& stop);
+// Lists a daemon's sessions, or cancels one.
+Outcome ManageSessions(const CommandLine& command, const std::stop_source& stop);
 
 }  // namespace vmafd

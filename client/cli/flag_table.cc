@@ -196,6 +196,8 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text v) { return Set(p.job.offset_reach, ParseInteger(v, 1, 10000)); }},
     {"pair_by_time", 0, nullptr, "Pair each reference frame with the one shown at its time.",
      [](Parsed& p, Text) { return Set(p.job.pair_by_time, true); }},
+    {"realign", 0, "N", "Follow late starts and slips of up to N frames, and tell of each.",
+     [](Parsed& p, Text v) { return Set(p.job.realign_reach, ParseInteger(v, 1, 10000)); }},
     {"scale", 0, "WxH", "Score at this size instead of the reference's.",
      [](Parsed& p, Text v) { return Set(p.job.request.scale_to, ParseSize(v)); }},
     {"scaler", 0, "NAME", "bicubic (the default) or lanczos.",
@@ -300,8 +302,13 @@ constexpr Flag kFlags[] = {
      [](Parsed& p, Text) { return Set(p.job.scorer.decode_locally, true); }},
     {"live", 0, "RATE", "Have the daemon reserve room for this many frames a second.",
      [](Parsed& p, Text v) { return Set(p.job.request.live_frame_rate, ParseRate(v)); }},
-    {"retry_seconds", 0, "N", "Keep trying this long while it is full. The default is 60.",
+    {"name", 0, "NAME", "Name the session in its lists, and a live one in its metrics.",
+     [](Parsed& p, Text v) { return SetName(p.job.request.name, v); }},
+    {"keep_reference", 0, nullptr, "Have it keep the reference, so that later jobs need not send it.",
+     [](Parsed& p, Text) { return Set(p.job.scorer.keep_reference, true); }},
+    {"retry_seconds", 0, "N", "Keep trying this long while it is full or gone. The default is 60.",
      [](Parsed& p, Text v) {
+       p.job.scorer.remote.waits_for_daemon = true;
        VMAFD_ASSIGN_OR_RETURN(const int seconds, ParseInteger(v, 0, INT_MAX));
        return Set(p.job.scorer.remote.retry_time, std::chrono::seconds(seconds));
      }},
@@ -330,6 +337,13 @@ constexpr Flag kFlags[] = {
     Heading("Other"),
     {"probe", 0, nullptr, "Describe the inputs, and score nothing. It takes --json.",
      [](Parsed& p, Text) { return Set(p.action, CommandLine::kProbe); }},
+    {"list_sessions", 0, nullptr, "List your sessions on the --server. It takes --json.",
+     [](Parsed& p, Text) { return Set(p.action, CommandLine::kListSessions); }},
+    {"cancel_session", 0, "ID", "End one of those.",
+     [](Parsed& p, Text v) {
+       p.action = CommandLine::kCancelSession;
+       return SetName(p.session_id, v);
+     }},
     {"version", 'v', nullptr, "Print the version.",
      [](Parsed& p, Text) { return Set(p.action, CommandLine::kVersion); }},
     {"help", 0, nullptr, "Print this.",

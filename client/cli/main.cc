@@ -69,6 +69,7 @@ Outcome RunProbe(const CommandLine& command, const std::stop_source& stop) {
 }
 
 Outcome Run(CommandLine command, const std::stop_source& stop) {
+  if (command.manages_sessions()) return ManageSessions(command, stop);
   if (command.action == CommandLine::kProbe) return RunProbe(command, stop);
   if (command.jobs_file.empty()) {
     const absl::StatusOr<std::vector<int>> places = NameEveryStream(command.job, stop.get_token());

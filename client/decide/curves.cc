@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/status.h"
-#include "client/job/columns.h"
+#include "engine/scores/columns.h"
 
 namespace vmafd {
 namespace {

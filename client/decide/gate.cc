@@ -14,7 +14,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "client/decide/statistics.h"
-#include "client/job/columns.h"
+#include "engine/scores/columns.h"
 
 namespace vmafd {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "client/job/columns.h"
+#include "engine/scores/columns.h"
 #include "media/stream_size.h"
 
 namespace vmafd {

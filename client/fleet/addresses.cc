@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
@@ -76,6 +78,18 @@ absl::StatusOr<std::vector<Endpoint>> Resolve(const std::string& addresses) {
   std::ranges::stable_sort(found, {}, &Endpoint::address);
   found.erase(std::ranges::unique(found, {}, &Endpoint::address).begin(), found.end());
   return found;
+}
+
+bool IsExemptFromProxy(const std::string& name) {
+  const char* list = std::getenv("no_grpc_proxy");
+  if (list == nullptr) list = std::getenv("no_proxy");
+  if (list == nullptr || name.empty()) return false;
+  const std::string dotted = absl::StrCat(".", absl::StripSuffix(name, "."));
+  for (std::string_view entry : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
+    entry = absl::StripPrefix(absl::StripAsciiWhitespace(entry), ".");
+    if (entry == "*" || absl::EndsWithIgnoreCase(dotted, absl::StrCat(".", entry))) return true;
+  }
+  return false;
 }
 
 }  // namespace vmafd

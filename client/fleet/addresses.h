@@ -24,4 +24,7 @@ bool MayBeSeveral(const std::string& addresses);
 // no address remains.
 absl::StatusOr<std::vector<Endpoint>> Resolve(const std::string& addresses);
 
+// Whether $no_grpc_proxy, or else $no_proxy, lists that DNS name or a domain of it.
+bool IsExemptFromProxy(const std::string& name);
+
 }  // namespace vmafd

@@ -1,12 +1,13 @@
 #include "client/fleet/daemon_set.h"
 
 #include <algorithm>
-#include <condition_variable>
+#include <future>
 #include <optional>
 #include <tuple>
 
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "client/fleet/patience.h"
 #include "engine/scores/retry.h"
 
 namespace vmafd {
@@ -15,7 +16,6 @@ namespace {
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace): only literals.
 
 constexpr auto kLookupInterval = 5s;
-constexpr auto kPause = 500ms;
 // How long a daemon comes last after a failure. It doubles with each, up to 32 times this.
 constexpr auto kFirstBackOff = 2s;
 constexpr size_t kMostCausesListed = 4;
@@ -47,7 +47,8 @@ class Refusals {
         (absl::IsUnavailable(most_informative_) && !absl::IsUnavailable(status)))
       most_informative_ = status;
     if (const auto hint = RetryHint(status)) pause = std::min(*hint, pause.value_or(*hint));
-    unreachable |= absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
+    any_out_of_reach |= IsOutOfReach(status);
+    all_out_of_reach &= IsOutOfReach(status);
     const bool named = status.message().find(address) != std::string_view::npos;
     causes_.push_back(absl::StrCat(named ? "" : address + ": ", status.message()));
   }
@@ -64,35 +65,34 @@ class Refusals {
 
   // The shortest pause that a full daemon has asked for.
   std::optional<std::chrono::milliseconds> pause;
-  bool unreachable = false;
+  bool any_out_of_reach = false;
+  bool all_out_of_reach = true;
 
  private:
   absl::Status most_informative_;
   std::vector<std::string> causes_;
 };
 
-void Sleep(std::chrono::milliseconds time, const std::stop_token& stop) {
-  Mutex mutex;
-  const MutexLock lock(mutex);
-  std::condition_variable_any().wait_for(mutex, stop, time, [] { return false; });
-}
-
 }  // namespace
 
-DaemonSet::DaemonSet(Discovery discovery, std::chrono::milliseconds retry_time)
-    : discovery_(std::move(discovery)), retry_time_(retry_time) {}
+DaemonSet::DaemonSet(Discovery discovery, const RemoteOptions& options)
+    : discovery_(std::move(discovery)),
+      retry_time_(options.retry_time),
+      on_notice_(options.on_notice) {}
 
 absl::StatusOr<DaemonSet::DaemonSession> DaemonSet::Open(const Request& request,
                                                          const ScoreCallback& on_scores,
                                                          const Acceptance* first_acceptance,
                                                          const std::stop_token& stop,
                                                          bool may_wait) {
-  const Clock::time_point deadline = Clock::now() + retry_time_ * (may_wait ? 1 : 0);
+  Patience patience(retry_time_ * (may_wait ? 1 : 0), on_notice_);
   for (bool again = false; !stop.stop_requested(); again = true) {
-    VMAFD_RETURN_IF_ERROR(Refresh(again));
     Refusals refusals;
+    // The name of a Service without a ready pod has no address.
+    if (const absl::Status found = Refresh(again); !found.ok()) refusals.Add("", found);
+    const std::string keeper = FindKeeper(request.reference_hashes);
     std::vector<std::string> tried;
-    while (std::shared_ptr<const Daemon> daemon = ClaimBest(tried)) {
+    while (std::shared_ptr<const Daemon> daemon = ClaimBest(tried, keeper)) {
       absl::StatusOr<std::unique_ptr<ScoreStream>> stream =
           daemon->client->Open(request, on_scores);
       absl::Status status = stream.status();
@@ -108,31 +108,63 @@ absl::StatusOr<DaemonSet::DaemonSession> DaemonSet::Open(const Request& request,
       NoteFailure(*daemon, status);
       refusals.Add(tried.emplace_back(daemon->endpoint.address), status);
     }
-    // Clients that were refused together should not come back together.
-    const auto pause = refusals.pause.value_or(kPause) * (100 + std::random_device()() % 100) / 100;
-    if (!(refusals.pause || (refusals.unreachable && first_acceptance != nullptr)) ||
-        Clock::now() + pause > deadline) {
-      return std::move(refusals).ToStatus();
-    }
-    Sleep(pause, stop);
+    // A first session that one daemon has refused for good would fare no better at the others.
+    const bool may_pass =
+        refusals.pause ||
+        (first_acceptance != nullptr ? refusals.any_out_of_reach : refusals.all_out_of_reach);
+    absl::Status failure = std::move(refusals).ToStatus();
+    if (!may_pass || !patience.Wait(failure, stop)) return failure;
   }
   return absl::CancelledError("cancelled");
 }
 
-DecodingOffer DaemonSet::Offer() {
-  if (!Refresh(/*force=*/false).ok()) return {};
-  std::vector<std::string> tried;
-  while (const std::shared_ptr<const Daemon> daemon = ClaimBest(tried)) {
-    tried.push_back(daemon->endpoint.address);
-    absl::StatusOr<DecodingOffer> offer = daemon->client->Offer();
-    if (!offer.ok()) NoteFailure(*daemon, offer.status());
-    // During a rollout, some may be too old for packets.
-    if (!offer.ok() || offer->software_codecs.empty()) continue;
-    offer->hardware_sessions *= size();
-    offer->software_sessions *= size();
-    return *std::move(offer);
+absl::StatusOr<DecodingOffer> DaemonSet::Offer() {
+  Patience patience(retry_time_, on_notice_);
+  for (bool again = false;; again = true) {
+    Refusals refusals;
+    if (const absl::Status found = Refresh(again); !found.ok()) refusals.Add("", found);
+    std::vector<std::string> tried;
+    while (const std::shared_ptr<const Daemon> daemon = ClaimBest(tried)) {
+      absl::StatusOr<DecodingOffer> offer = daemon->client->Offer();
+      refusals.Add(tried.emplace_back(daemon->endpoint.address), offer.status());
+      if (!offer.ok()) NoteFailure(*daemon, offer.status());
+      // During a rollout, some may be too old for packets.
+      if (!offer.ok() || offer->software_codecs.empty()) continue;
+      offer->hardware_sessions *= size();
+      offer->software_sessions *= size();
+      return offer;
+    }
+    if (!refusals.all_out_of_reach) return DecodingOffer();
+    absl::Status failure = std::move(refusals).ToStatus();
+    if (!patience.Wait(failure)) return failure;
   }
-  return {};
+}
+
+std::string DaemonSet::FindKeeper(std::span<const FrameHash> hashes) {
+  std::vector<std::shared_ptr<const Daemon>> asked;
+  {
+    const MutexLock lock(mutex_);
+    if (hashes.empty() || members_.size() < 2) return "";
+    for (const Member& member : members_) {
+      if (Clock::now() >= member.avoid_until) asked.push_back(member.daemon);
+    }
+  }
+  std::vector<std::future<absl::StatusOr<int64_t>>> answers;
+  answers.reserve(asked.size());
+  for (const auto& daemon : asked)
+    answers.push_back(
+        std::async(std::launch::async, &Client::CountKept, daemon->client.get(), hashes));
+  std::string keeper;
+  // Segments share a few frames of context, which should not draw them all to one daemon.
+  int64_t most = std::ssize(hashes) / 2;
+  for (size_t i = 0; i < asked.size(); ++i) {
+    const absl::StatusOr<int64_t> kept = answers[i].get();
+    if (IsOutOfReach(kept.status())) NoteFailure(*asked[i], kept.status());
+    if (kept.value_or(0) <= most) continue;
+    most = *kept;
+    keeper = asked[i]->endpoint.address;
+  }
+  return keeper;
 }
 
 void DaemonSet::NoteFailure(const Daemon& daemon, const absl::Status& cause) {
@@ -171,12 +203,14 @@ absl::Status DaemonSet::Refresh(bool force) {
   return absl::OkStatus();
 }
 
-std::shared_ptr<const DaemonSet::Daemon> DaemonSet::ClaimBest(
-    const std::vector<std::string>& tried) {
+std::shared_ptr<const DaemonSet::Daemon> DaemonSet::ClaimBest(const std::vector<std::string>& tried,
+                                                              const std::string& keeper) {
   const MutexLock lock(mutex_);
+  if (members_.empty()) return nullptr;
   const auto rank = [&, now = Clock::now()](const Member& member) {
     return std::tuple(std::ranges::count(tried, member.daemon->endpoint.address) > 0,
-                      now < member.avoid_until, member.sessions);
+                      now < member.avoid_until, member.daemon->endpoint.address != keeper,
+                      member.sessions);
   };
   std::ranges::shuffle(members_, random_);
   Member& best = *std::ranges::min_element(members_, {}, rank);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <random>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "base/mutex.h"
 #include "client/client.h"
 #include "client/fleet/addresses.h"
+#include "client/remote_options.h"
 
 namespace vmafd {
 
@@ -22,8 +24,9 @@ struct Discovery {
   std::function<std::unique_ptr<Client>(const Endpoint&)> connect;
 };
 
-// A session goes to a daemon that has the fewest of this client's, chosen at random so that clients
-// spread too. One that has just failed or refused comes last. Thread-safe.
+// A session goes to the daemon that keeps its reference, or else to one that has the fewest of this
+// client's, chosen at random so that clients spread too. One that has just failed or refused comes
+// last. Thread-safe.
 class DaemonSet {
  public:
   using Clock = std::chrono::steady_clock;
@@ -39,16 +42,15 @@ class DaemonSet {
     std::unique_ptr<ScoreStream> stream;
   };
 
-  DaemonSet(Discovery discovery, std::chrono::milliseconds retry_time);
+  DaemonSet(Discovery discovery, const RemoteOptions& options);
 
-  // Tries every daemon, and tries again for up to the retry time while any is full.
-  // `first_acceptance` is null for a clip's first session. A later session must match it, and then
-  // daemons that cannot be reached are waited for too.
+  // Tries every daemon, and tries again for up to the retry time while any is full or out of reach.
+  // `first_acceptance` is null for a clip's first session. A later session must match it.
   absl::StatusOr<DaemonSession> Open(const Request& request, const ScoreCallback& on_scores,
                                      const Acceptance* first_acceptance,
                                      const std::stop_token& stop, bool may_wait = true);
-  // That of a daemon that answers, with sessions for all. Empty if none answers.
-  DecodingOffer Offer();
+  // That of a daemon that answers, with sessions for all. It waits while all are out of reach.
+  absl::StatusOr<DecodingOffer> Offer();
   // Puts the daemon last for a while: as long as `cause` hints, or else longer with each failure.
   void NoteFailure(const Daemon& daemon, const absl::Status& cause);
   // How many daemons the latest lookup found.
@@ -68,12 +70,16 @@ class DaemonSet {
   absl::Status Refresh(bool force);
   // The best daemon whose address is not in `tried`, or null. The daemon counts one more session
   // for as long as the returned pointer lives.
-  std::shared_ptr<const Daemon> ClaimBest(const std::vector<std::string>& tried);
+  std::shared_ptr<const Daemon> ClaimBest(const std::vector<std::string>& tried,
+                                          const std::string& keeper = "");
+  // The address of the daemon that keeps most of those frames, or empty.
+  std::string FindKeeper(std::span<const FrameHash> hashes);
   // Null if a lookup has dropped the daemon since.
   Member* MemberOf(const Daemon& daemon) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Discovery discovery_;
   const std::chrono::milliseconds retry_time_;
+  const std::function<void(std::string_view)> on_notice_;
   Mutex mutex_;
   std::vector<Member> members_ ABSL_GUARDED_BY(mutex_);
   Clock::time_point next_lookup_ ABSL_GUARDED_BY(mutex_);

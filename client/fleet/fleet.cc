@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <thread>
@@ -24,6 +25,11 @@ using Segment = Segments::Segment;
 
 // A frame that makes every session fail must not be tried on the whole fleet.
 constexpr int kMostAttemptsWithoutProgress = 5;
+
+// Whether another session would fail alike, or is not wanted.
+bool IsFinal(const absl::Status& failure) {
+  return absl::IsInvalidArgument(failure) || absl::IsPermissionDenied(failure);
+}
 
 // Each worker is a thread that scores one segment at a time, in as many sessions as that takes. One
 // further thread delivers the scores, and is the only one that calls the stream.
@@ -46,10 +52,12 @@ class FleetTransport final : public Transport {
             request_, [this](const FrameScores& scores) { AddToFirstSegment(scores); }, nullptr,
             stop_.get_token()));
     acceptance_ = first_session_.stream->acceptance();
+    // The next daemon may not keep it, so its frames go into the buffer all the same.
+    acceptance_.reference_is_kept = false;
     plan_ = PlanSegments(request_, acceptance_, options_, daemons_.size());
     if (plan_.workers == 1 && daemons_.size() > 1 && request_.live_frame_rate == 0 &&
         acceptance_.renditions[0].maps.empty() && options_.segment_frames != 0 &&
-        options_.on_notice) {
+        request_.reference_hashes.empty() && options_.on_notice) {
       options_.on_notice("the buffer is too small for two segments, so one daemon works at a time");
     }
     acceptance_.window = plan_.window;
@@ -85,6 +93,12 @@ class FleetTransport final : public Transport {
     const MutexLock lock(mutex_);
     failure_.Update(ledger_->End(input, frame_count));
     changed_.notify_all();
+  }
+
+  void SendAlignment(const AlignmentNews& news) override {
+    const MutexLock lock(mutex_);
+    is_lost_[news.rendition] = news.lost;
+    if (monitored_ != nullptr) monitored_->ReportAlignment(news);
   }
 
   void Cancel(const absl::Status& cause) override {
@@ -186,7 +200,7 @@ class FleetTransport final : public Transport {
     for (int attempts_without_progress = 0;;) {
       if (session.stream != nullptr) {
         loss = RunSession(std::exchange(session, {}), segment);
-        if (absl::IsInvalidArgument(loss)) return loss;
+        if (IsFinal(loss)) return loss;
       }
       const std::optional<int64_t> first = AwaitUnscoredFrame(segment);
       if (!first) return absl::OkStatus();
@@ -213,9 +227,20 @@ class FleetTransport final : public Transport {
     Request request = request_;
     request.first_frame += start;
     request.report_begin = request_.first_frame + first;
+    std::vector<FrameHash>& hashes = request.reference_hashes;
+    hashes.erase(hashes.begin(), hashes.begin() + std::min(start, std::ssize(hashes)));
     return daemons_.Open(
         request, [this, &segment](const FrameScores& scores) { AddScores(segment, scores); },
         &acceptance_, stop_.get_token());
+  }
+
+  // Only a live stream is monitored, and it has one session at a time.
+  void SetMonitored(ScoreStream* session) {
+    const MutexLock lock(mutex_);
+    if (!acceptance_.is_monitored) return;
+    monitored_ = session;
+    if (session == nullptr) return;
+    for (const auto& [rendition, lost] : is_lost_) session->ReportAlignment({rendition, lost});
   }
 
   // Runs a session to its end.
@@ -228,10 +253,12 @@ class FleetTransport final : public Transport {
         if (const absl::Status fed = Feed(*session.stream, segment, stop); !fed.ok())
           session.stream->Cancel(fed);
       });
+      SetMonitored(session.stream.get());
       outcome = session.stream->Wait().status();
+      SetMonitored(nullptr);
     }
     SetNextRead(segment, FrameLedger::kUnknown);
-    if (outcome.ok() || absl::IsInvalidArgument(outcome) || stop_.stop_requested()) return outcome;
+    if (outcome.ok() || IsFinal(outcome) || stop_.stop_requested()) return outcome;
     daemons_.NoteFailure(*session.daemon, outcome);
     return Within("lost the session on " + session.daemon->endpoint.address, outcome);
   }
@@ -292,6 +319,9 @@ class FleetTransport final : public Transport {
   std::optional<Segments> segments_ ABSL_GUARDED_BY(mutex_);
   Segment* first_segment_ ABSL_GUARDED_BY(mutex_) = nullptr;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);
+  ScoreStream* monitored_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  // The latest news of each rendition's alignment.
+  std::map<int, bool> is_lost_ ABSL_GUARDED_BY(mutex_);
   std::condition_variable_any changed_;
   DaemonSession first_session_;
   std::vector<std::jthread> threads_;
@@ -300,7 +330,7 @@ class FleetTransport final : public Transport {
 class FleetClient final : public Client {
  public:
   FleetClient(Discovery discovery, const RemoteOptions& options)
-      : options_(options), daemons_(std::move(discovery), options.retry_time) {}
+      : options_(options), daemons_(std::move(discovery), options) {}
 
   absl::StatusOr<std::unique_ptr<ScoreStream>> Open(const Request& request,
                                                     ScoreCallback on_scores) override {

@@ -31,7 +31,9 @@ SegmentPlan PlanSegments(const Request& request, const Acceptance& acceptance,
   // Maps are too large to wait for those of an earlier segment.
   const bool has_maps = !acceptance.renditions[0].maps.empty();
   const int64_t workers =
-      request.live_frame_rate > 0 || has_maps || length <= 0 ? 1 : std::min(most, room / length);
+      request.live_frame_rate > 0 || has_maps || !request.reference_hashes.empty() || length <= 0
+          ? 1
+          : std::min(most, room / length);
   if (workers <= 1) {
     return {1, kMaxFrameIndex,
             static_cast<int>(context + std::min<int64_t>(room, acceptance.window + 2))};

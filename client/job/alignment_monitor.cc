@@ -34,14 +34,14 @@ std::vector<AlignmentMonitor::Warning> AlignmentMonitor::CheckBelow(int64_t end)
   std::vector<Warning> warnings;
   for (; next_frame_ < end; ++next_frame_) {
     for (int r = 0; r < std::ssize(renditions_); ++r) {
-      if (std::optional<Remark> remark = Check(r, next_frame_))
-        warnings.push_back({r, *std::move(remark)});
+      if (std::optional<Warning> warning = Check(r, next_frame_))
+        warnings.push_back(*std::move(warning));
     }
   }
   return warnings;
 }
 
-std::optional<Remark> AlignmentMonitor::Check(int rendition, int64_t frame) {
+std::optional<AlignmentMonitor::Warning> AlignmentMonitor::Check(int rendition, int64_t frame) {
   const std::optional<FrameRecord> reference = records_.Find(0, frame);
   const std::optional<FrameRecord> distorted = records_.Find(rendition + 1, frame);
   Rendition& state = renditions_[rendition];
@@ -52,7 +52,7 @@ std::optional<Remark> AlignmentMonitor::Check(int rendition, int64_t frame) {
     state.turns.Add(*reference->thumbnail, *distorted->thumbnail);
     if (state.turns.has_seen_enough() && state.turns.Verdict()) {
       state.warnings = kMostWarnings;
-      return state.turns.Verdict();
+      return Warning{rendition, *state.turns.Verdict()};
     }
   }
   const Input& input = pairing_.inputs[rendition + 1];
@@ -71,7 +71,7 @@ std::optional<Remark> AlignmentMonitor::Check(int rendition, int64_t frame) {
     state.warnings = kMostWarnings;
   }
   if (!slip) return std::nullopt;
-  return DescribeSlip(input, pairing_.request.first_frame, *slip);
+  return Warning{rendition, DescribeSlip(input, pairing_.request.first_frame, *slip), slip};
 }
 
 std::vector<AlignmentMonitor::Warning> AlignmentMonitor::Conclude() {

@@ -21,6 +21,8 @@ class AlignmentMonitor {
   struct Warning {
     int rendition;
     Remark remark;
+    // If that is what it tells of.
+    std::optional<Slip> slip;
   };
 
   AlignmentMonitor(const Pairing& pairing, const FrameRecords& records);
@@ -41,7 +43,7 @@ class AlignmentMonitor {
     int warnings = 0;
   };
 
-  std::optional<Remark> Check(int rendition, int64_t frame);
+  std::optional<Warning> Check(int rendition, int64_t frame);
 
   const Pairing& pairing_;
   const FrameRecords& records_;

@@ -6,8 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/job/columns.h"
 #include "client/job/warnings.h"
+#include "engine/scores/columns.h"
 
 namespace vmafd {
 
@@ -65,6 +65,7 @@ absl::Status Collector::AddRecords(std::vector<PlacedRecord> records, int64_t en
     if (frame < next_record_[input]) continue;
     next_record_[input] = frame + 1;
     if (record.source.damaged) damage_[input].Add(record.source.index);
+    if (!record.warnings.empty()) Tell(input - 1, {record.warnings});
     changes_.Add(input, frame, record.source);
     if ((request.first_frame + frame) % request.subsample == 0)
       sources_[input][frame] = std::move(record.source);
@@ -120,7 +121,10 @@ SourceFrame Collector::SourceOf(int input, int64_t frame) const {
 }
 
 void Collector::CheckAlignmentBelow(int64_t end) {
-  for (const auto& [rendition, remark] : alignment_.CheckBelow(end)) Tell(rendition, {{remark}});
+  for (const AlignmentMonitor::Warning& warning : alignment_.CheckBelow(end)) {
+    Tell(warning.rendition, {{warning.remark}});
+    if (warning.slip) news_.push_back({warning.rendition, warning.slip->offset != 0, true});
+  }
 }
 
 void Collector::CheckChangesBelow(int64_t end) {
@@ -142,7 +146,8 @@ absl::Status Collector::Finish(std::vector<InputOutcome> fed, absl::Status early
   const bool interrupted = absl::IsCancelled(early_end);
   CheckChangesBelow(frames_done_);
   CheckAlignmentBelow(next_record_[0]);
-  for (const auto& [rendition, remark] : alignment_.Conclude()) Tell(rendition, {{remark}});
+  for (const AlignmentMonitor::Warning& warning : alignment_.Conclude())
+    Tell(warning.rendition, {{warning.remark}});
   for (size_t input = 0; input < fed.size(); ++input)
     fed[input].damaged_frames = damage_[input].ToString();
   absl::Status status = interrupted ? absl::OkStatus() : early_end;

@@ -39,6 +39,8 @@ class Collector {
   // Which renditions have not yet differed from the reference. Any thread may read that.
   const FrameRecords& records() const { return records_; }
   absl::Status Add(const FrameScores& scores);
+  // What has been found of the alignment since the last call.
+  std::vector<AlignmentNews> TakeNews() { return std::exchange(news_, {}); }
   // One more than the latest frame that has scores.
   int64_t frames_done() const { return frames_done_; }
   // What is known of the inputs if the scoring has ended before they did.
@@ -68,6 +70,7 @@ class Collector {
   JobObserver& observer_;
   absl::Status observer_status_;
   AlignmentMonitor alignment_;
+  std::vector<AlignmentNews> news_;
   ChangeMonitor changes_;
   std::vector<RenditionResult> results_;
   std::set<std::string> notes_sent_;

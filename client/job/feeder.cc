@@ -9,9 +9,11 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "base/cores.h"
 #include "base/mutex.h"
 #include "base/status.h"
 #include "client/job/packet_feeder.h"
+#include "client/job/realigned_feeder.h"
 #include "client/job/time_pairer.h"
 
 namespace vmafd {
@@ -21,7 +23,7 @@ namespace {
 // eight cores score.
 int ThreadsFor(const Input& input, const Acceptance& acceptance) {
   if (!input.reads_in_any_order() || input.paired_by_time) return 1;
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int cores = UsableCores();
   const int share = acceptance.backend == Backend::kCpu ? 8 : std::ssize(acceptance.inputs);
   return std::clamp(cores / share, 1, std::min(6, acceptance.window));
 }
@@ -106,7 +108,8 @@ class InputFeeder {
     }
     VMAFD_ASSIGN_OR_RETURN(const std::optional<std::span<uint8_t>> slot,
                            stream_.Borrow(index_, frame));
-    const bool needs_picture = RecordsPicture(frame) || !input_.IsScoredAsStored(stored);
+    const bool needs_picture =
+        RecordsPicture(frame) || is_hashed() || !input_.IsScoredAsStored(stored);
     if (slot && !needs_picture && stream_.takes_loans()) {
       if (const auto mapped = input_.reader.Map(stored, slot->size())) {
         Record(frame, {stored.index, stored.time}, {mapped.get(), slot->size()});
@@ -161,6 +164,7 @@ class InputFeeder {
 
   // If `source` has no picture, the samples are in the slot already.
   GoOn Submit(int64_t frame, const SourceFrame& source, std::span<uint8_t> slot) {
+    if (is_hashed()) VMAFD_RETURN_IF_ERROR(options_.hashes->CheckPicture(frame, *source.picture));
     if (source.picture != nullptr) std::copy_n(source.picture->begin(), slot.size(), slot.begin());
     Record(frame, source, slot);
     VMAFD_RETURN_IF_ERROR(stream_.Submit(index_, frame));
@@ -183,6 +187,8 @@ class InputFeeder {
     records_.Add(index_, frame, std::move(record));
     if (options_.on_recorded) options_.on_recorded(frame);
   }
+
+  bool is_hashed() const { return index_ == 0 && options_.hashes != nullptr; }
 
   bool RecordsPicture(int64_t frame) const {
     return options_.records_picture && options_.records_picture(frame);
@@ -225,6 +231,7 @@ class InputFeeder {
 absl::StatusOr<std::vector<InputOutcome>> Feed(std::span<Input> inputs, const FeedOptions& options,
                                                ScoreStream& stream, FrameRecords& records,
                                                std::stop_source& stop) {
+  if (inputs[0].realign_reach > 0) return FeedRealigned(inputs, options, stream, records, stop);
   std::vector<std::unique_ptr<InputFeeder>> of_frames(inputs.size());
   std::vector<std::unique_ptr<PacketFeeder>> of_packets(inputs.size());
   for (int i = 0; i < std::ssize(inputs); ++i) {
@@ -241,7 +248,13 @@ absl::StatusOr<std::vector<InputOutcome>> Feed(std::span<Input> inputs, const Fe
     const MutexLock lock(gate->mutex);
     if (!gate->closed) of_packets[progress.input]->OnDecoding(progress);
   });
-  for (int i = 0; i < std::ssize(inputs); ++i) {
+  const bool is_kept = stream.acceptance().reference_is_kept;
+  if (is_kept && !inputs[0].sends_packets) {
+    int64_t frame = 0;
+    for (const FrameRecord& record : options.hashes->records()) records.Add(0, frame++, record);
+    records.End(0);
+  }
+  for (int i = is_kept ? 1 : 0; i < std::ssize(inputs); ++i) {
     if (inputs[i].sends_packets) {
       of_packets[i]->Start();
     } else {
@@ -256,8 +269,14 @@ absl::StatusOr<std::vector<InputOutcome>> Feed(std::span<Input> inputs, const Fe
     gate->closed = true;
   }
   std::vector<InputOutcome> outcomes(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i)
+  for (size_t i = is_kept ? 1 : 0; i < inputs.size(); ++i)
     outcomes[i] = inputs[i].sends_packets ? of_packets[i]->Join() : of_frames[i]->Join();
+  // A daemon ends the reference with its hashes, even if it is longer.
+  if (options.hashes != nullptr &&
+      (is_kept || outcomes[0].frames == std::ssize(options.hashes->frames()))) {
+    outcomes[0].frames = std::min(inputs[0].KnownLength().value_or(0),
+                                  options.frame_limit > 0 ? options.frame_limit : INT64_MAX);
+  }
   VMAFD_RETURN_IF_ERROR(status);
   return outcomes;
 }

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "client/job/frame_records.h"
 #include "client/job/input.h"
+#include "client/job/reference_hashes.h"
 #include "client/score_stream.h"
 
 namespace vmafd {
@@ -25,6 +26,8 @@ struct FeedOptions {
   bool limit_is_exact = false;
   // Called from any thread after each frame's record is added. It may be null.
   std::function<void(int64_t frame)> on_recorded;
+  // Those of the request, or null.
+  const ReferenceHashes* hashes = nullptr;
 };
 
 // What reading one input has shown.

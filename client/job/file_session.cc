@@ -7,6 +7,17 @@
 #include "client/job/routes.h"
 
 namespace vmafd {
+namespace {
+
+// How many of the reference's frames are scored, as far as that is known. 0 is no limit.
+int64_t FramesToScore(std::span<const Input> inputs, int64_t limit) {
+  int64_t longest = 0;
+  for (const Input& input : inputs.subspan(1))
+    longest = std::max(longest, input.KnownLength().value_or(INT64_MAX));
+  return std::min({inputs[0].KnownLength().value_or(0), longest, limit > 0 ? limit : INT64_MAX});
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<FileSession>> FileSession::Open(Client& client,
                                                                const JobOptions& job,
@@ -27,6 +38,12 @@ absl::StatusOr<std::unique_ptr<FileSession>> FileSession::Open(Client& client,
       RequestFor(pairing.request, session->inputs_, limit > 0 ? limit - start.sent : 0);
   request.report_begin = std::max(request.report_begin, request.first_frame + start.reported);
   request.first_frame += start.sent;
+  if (start.kept_limit) {
+    const int64_t count =
+        FramesToScore(session->inputs_, *start.kept_limit > 0 ? *start.kept_limit - start.sent : 0);
+    session->hashes_ = ReferenceHashes::Of(session->inputs_[0], count, stop.get_token());
+    if (session->hashes_ != nullptr) request.reference_hashes = session->hashes_->frames();
+  }
   const auto on_scores = std::bind_front(&FileSession::OnScores, session.get());
   VMAFD_ASSIGN_OR_RETURN(
       session->stream_, start.first == nullptr
@@ -53,7 +70,8 @@ absl::StatusOr<std::vector<InputOutcome>> FileSession::Score(Run run) {
     input.GoNear(input.FileFrame(0));
   }
   FeedOptions feed = {.frame_limit = run_.frame_limit > 0 ? run_.frame_limit - sent_ : 0,
-                      .limit_is_exact = run_.limit_is_exact};
+                      .limit_is_exact = run_.limit_is_exact,
+                      .hashes = hashes_.get()};
   if (run_.record_pictures)
     feed.records_picture = [this](int64_t frame) {
       return (first_frame_ + sent_ + frame) % subsample_ == 0;
@@ -92,6 +110,8 @@ void FileSession::YieldRecordsBelow(int64_t end, std::optional<FrameScores> scor
   Yield yield = {records_.TakeBelow(end - sent_), end, std::move(scores)};
   for (PlacedRecord& placed : yield.records) placed.frame += sent_;
   if (yield.scores || !yield.records.empty()) run_.on_yield(std::move(yield));
+  if (!acceptance().is_monitored) return;
+  for (const AlignmentNews& news : run_.take_news()) stream_->ReportAlignment(news);
 }
 
 }  // namespace vmafd

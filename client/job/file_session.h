@@ -35,6 +35,8 @@ class FileSession {
     // That of the job's first session, unless this is it.
     const Acceptance* first = nullptr;
     bool may_wait = true;
+    // If set, the daemon is asked to keep the reference, and this must be the Run's `frame_limit`.
+    std::optional<int64_t> kept_limit;
   };
   struct Run {
     // Scores from `end` on are dropped.
@@ -49,6 +51,8 @@ class FileSession {
     // Says which renditions may still be identical to the reference.
     const FrameRecords* identity = nullptr;
     std::function<void(Yield)> on_yield;
+    // What the yields so far have shown, and it has not yet given.
+    std::function<std::vector<AlignmentNews>()> take_news;
   };
 
   // It reads files anew, and takes the pairing's own inputs only if some cannot be, or none is
@@ -84,6 +88,7 @@ class FileSession {
   std::stop_source own_stop_;
   std::vector<Input> reopened_;
   std::span<Input> inputs_;
+  std::unique_ptr<ReferenceHashes> hashes_;
   FrameRecords records_;
   Run run_;
   // Keeps the yields of several threads in order.

@@ -21,6 +21,8 @@ struct FrameRecord {
   std::shared_ptr<const Thumbnail> thumbnail;
   // A hash of the bytes that are scored, as long as FrameRecords::wants_digests().
   size_t digest = 0;
+  // What realigning has met at this frame of a distorted input.
+  std::vector<Remark> warnings;
 };
 
 struct PlacedRecord {

@@ -113,6 +113,7 @@ bool Input::IsScoredAsStored(const VideoReader::Frame& frame) const {
 
 std::string Input::WhyPreparedHere() const {
   if (options.deinterlace != Deinterlace::kNo) return "it is deinterlaced";
+  if (realign_reach > 0) return "it is realigned";
   if (preparation.matches_colour) return "its colours are matched";
   if (options.follow_changes) return "its format may change";
   if (!thinning.keeps_all() && index == nullptr && reader.compressed() != nullptr)
@@ -178,13 +179,20 @@ std::optional<int64_t> Input::KnownFileLength() const {
 
 std::optional<int64_t> Input::KnownLength() const {
   if (shown_frames != nullptr) return std::ssize(*shown_frames) - first_shown;
-  if (!KnownFileLength() || paired_by_time) return std::nullopt;
+  if (!KnownFileLength() || paired_by_time || realign_reach > 0) return std::nullopt;
   return std::max<int64_t>(SentBefore(*KnownFileLength()), 0);
 }
 
 std::optional<int64_t> Input::EstimatedLength() const {
   if (!description.frames) return std::nullopt;
   return SentBefore(*description.frames * pictures_a_frame());
+}
+
+std::pair<int64_t, int64_t> Input::PacketsOf(int64_t frames) const {
+  int64_t last = 0;
+  for (int64_t frame = 0; frame < frames; ++frame)
+    last = std::max(last, index->packet_of_frame[FileFrame(frame)]);
+  return {index->KeyBefore(FileFrame(0)).packet, last};
 }
 
 std::optional<double> Input::TimeOf(int64_t file_frame, std::optional<int64_t> packet_time) const {

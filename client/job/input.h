@@ -7,6 +7,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -47,6 +48,8 @@ struct InputPlan {
   bool paired_by_time = false;
   // A frame counts as shown this many seconds early, since containers and converters round times.
   double time_slack = 0;
+  // See JobOptions. If it is set, it is for all inputs.
+  int realign_reach = 0;
 
   // Null unless it is compressed, and its packets' labels are trusted.
   std::shared_ptr<const PacketIndex> index;
@@ -103,6 +106,8 @@ class Input : public InputPlan {
   std::optional<int64_t> KnownFileLength() const;
   std::optional<int64_t> KnownLength() const;
   std::optional<int64_t> EstimatedLength() const;
+  // With an index: the first and the last packet that so many of the frames that are sent need.
+  std::pair<int64_t, int64_t> PacketsOf(int64_t frames) const;
   // In seconds, for a frame of the file whose packet, if it has one, has that time.
   std::optional<double> TimeOf(int64_t file_frame, std::optional<int64_t> packet_time) const;
 

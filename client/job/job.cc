@@ -201,7 +201,7 @@ class Job {
         std::async(std::launch::async, [result, call = std::move(call)] { *result = call(); });
     if (EndsInTime(work)) return std::move(*result);
     stuck_ = std::async(std::launch::async, [this, work = std::move(work)] {
-      runner_->Cancel();
+      if (runner_) runner_->Cancel();
       work.wait();
     });
     return absl::CancelledError("interrupted before the first frame");
@@ -221,7 +221,8 @@ class Job {
     VMAFD_ASSIGN_OR_RETURN(own_client_, std::move(client));
     client_ = own_client_ != nullptr ? own_client_.get() : options_.scorer.shared;
     if (AnyCompressed(pairing_) && !options_.scorer.decode_locally) {
-      VMAFD_ASSIGN_OR_RETURN(offer_, client_->Offer());
+      VMAFD_ASSIGN_OR_RETURN(offer_,
+                             UnlessStuck<DecodingOffer>([this] { return client_->Offer(); }));
     }
     ChooseRoutes(options_, offer_, client_->is_fleet(), "", pairing_);
     return absl::OkStatus();
@@ -236,6 +237,15 @@ class Job {
     } while (!acceptance.ok() && TakeSaferRoute(acceptance.status()));
     VMAFD_RETURN_IF_ERROR(acceptance.status());
     NameDecoders(options_, *acceptance, pairing_);
+    if (const std::string why = WhyNotKept(options_, pairing_);
+        options_.scorer.keep_reference && !why.empty())
+      observer_.OnNote(absl::StrCat(pairing_.inputs[0].name(), " is not kept: ", why));
+    if (!options_.request.name.empty() && options_.request.live_frame_rate > 0 &&
+        !acceptance->is_monitored) {
+      observer_.OnNote(
+          "the stream's scores are in no daemon's metrics: that takes --server, and room under its "
+          "--max_named_streams");
+    }
     for (const Input& input : pairing_.inputs) {
       // Where the GPU scores, software is what limits the speed.
       if (acceptance->backend == Backend::kCuda && input.decoder.starts_with("software"))
@@ -281,7 +291,8 @@ class Job {
     while (true) {
       const SegmentRunner::Output output = {
           std::bind_front(&Job::OnYield, this), std::bind_front(&Notices::Add, &notices_),
-          &collector_->records(), options_.keep.pictures && !decodes_pictures_again()};
+          &collector_->records(), options_.keep.pictures && !decodes_pictures_again(),
+          std::bind_front(&Job::TakeNews, this)};
       absl::StatusOr<std::vector<InputOutcome>> fed =
           UnlessStuck<std::vector<InputOutcome>>([this, output] { return runner_->Run(output); });
       if (fed.ok() || !CanReopenAll(pairing_) || is_to_stop() || !TakeSaferRoute(fed.status()))
@@ -302,6 +313,11 @@ class Job {
     // Finish() returns the cause again.
     observer_failed_ = true;
     stop_reading_.request_stop();
+  }
+
+  std::vector<AlignmentNews> TakeNews() {
+    const MutexLock lock(collector_mutex_);
+    return collector_is_closed_ ? std::vector<AlignmentNews>() : collector_->TakeNews();
   }
 
   // No other thread uses the collector afterwards. Returns how many frames have their scores.

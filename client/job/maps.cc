@@ -71,6 +71,7 @@ absl::StatusOr<MappedFrame> DrawMaps(JobOptions job, int rendition, int64_t fram
   job.range = {frame + gained, frame + gained + 1};
   if (job.frame_count > 0) job.frame_count += gained;
   job.offset_reach = 0;
+  job.scorer.keep_reference = false;
   job.request = RequestOfMaps(std::move(job.request), job.keep.maps);
   job.model_paths.clear();
   job.keep = {.worst = 1, .pictures = true};

@@ -1,13 +1,12 @@
 #include "client/job/options.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <system_error>
 
 #include "absl/strings/str_join.h"
+#include "base/cores.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/job/metric_specs.h"
@@ -68,9 +67,7 @@ bool IsPipe(const InputOptions& input) {
 }
 
 int CoresToUse(const ScorerOptions& options) {
-  if (options.threads > 0) return options.threads;
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return options.threads > 0 ? options.threads : UsableCores();
 }
 
 absl::Status CompleteOptions(JobOptions& options, size_t fewest_inputs) {
@@ -86,6 +83,13 @@ absl::Status CompleteOptions(JobOptions& options, size_t fewest_inputs) {
     return Invalid("--pair_by_time goes with neither --find_offset nor --frames");
   if (options.range && options.frame_count > 0 && options.range->begin >= options.frame_count)
     return Invalid("--frames starts after --frame_cnt has ended the clip");
+  if (options.realign_reach > 0 &&
+      (options.pair_by_time || options.range || !options.keep.maps.empty()))
+    return Invalid("--realign goes with neither --pair_by_time, --frames nor --maps");
+  if (options.scorer.keep_reference && options.scorer.server.empty())
+    return Invalid("--keep_reference needs --server, since only a daemon outlives the job");
+  if (!options.request.name.empty())
+    VMAFD_RETURN_IF_ERROR(Within("--name", CheckName(options.request.name)));
   VMAFD_RETURN_IF_ERROR(CheckMaps(options));
   Request& request = options.request;
   if (options.model_paths.size() > request.models.size())

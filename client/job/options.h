@@ -95,6 +95,8 @@ struct ScorerOptions {
   Client* shared = nullptr;
   // So many jobs share its decoders and this process's cores.
   int jobs_side_by_side = 1;
+  // Have a daemon keep the reference for later jobs, and use what it keeps.
+  bool keep_reference = false;
 };
 
 // What the result holds beyond the pooled scores. With the defaults, a job's memory does not grow
@@ -135,6 +137,9 @@ struct JobOptions {
   int offset_reach = 0;
   // Pair each reference frame with the distorted frame shown at its time, instead of by index.
   bool pair_by_time = false;
+  // Find each distorted input's alignment within this many frames, at the start and after each
+  // slip.
+  int realign_reach = 0;
   // Convert each distorted input to the reference's range, full or limited.
   bool match_range = false;
   // Convert it to the reference's matrix, transfer and primaries as well.

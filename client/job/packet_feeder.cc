@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include "base/status.h"
@@ -30,10 +31,7 @@ absl::Status PacketFeeder::SendAll() {
   int64_t last_packet = INT64_MAX;
   if (index != nullptr) {
     if (length_ == 0) return HasNoFrames(input_);
-    packet = index->KeyBefore(input_.FileFrame(0)).packet;
-    last_packet = 0;
-    for (int64_t frame = 0; frame < length_; ++frame)
-      last_packet = std::max(last_packet, index->packet_of_frame[input_.FileFrame(frame)]);
+    std::tie(packet, last_packet) = input_.PacketsOf(length_);
   }
   for (; packet <= last_packet && !decoder_has_ended_; ++packet) {
     absl::StatusOr<std::optional<Packet>> next = reader.NextPacket();
@@ -46,6 +44,8 @@ absl::Status PacketFeeder::SendAll() {
       early_end_ = std::move(status);
       break;
     }
+    if (number_ == 0 && options_.hashes != nullptr)
+      VMAFD_RETURN_IF_ERROR(options_.hashes->CheckPacket(packet, **next));
     if (index != nullptr) (*next)->uses = UsesOf(index->frame_of_packet[packet]);
     VMAFD_RETURN_IF_ERROR(stream_.WritePacket(number_, **std::move(next)));
   }

@@ -67,8 +67,10 @@ absl::Status LineUp(const JobOptions& job, Pairing& pairing) {
     pairing.request.report_begin = job.range->begin;
     pairing.request.report_end = job.range->end;
   }
-  for (Input& input : pairing.inputs)
+  for (Input& input : pairing.inputs) {
     input.skip = input.options.offset - earliest + pairing.request.first_frame;
+    input.realign_reach = job.realign_reach;
+  }
   return absl::OkStatus();
 }
 

@@ -49,6 +49,7 @@ inline constexpr char kMetricMatrix[] = "metric_matrix";
 inline constexpr char kMetricSetup[] = "metric_setup";
 inline constexpr char kMissingPart[] = "missing_part";
 inline constexpr char kPadding[] = "padding";
+inline constexpr char kRealigned[] = "realigned";
 inline constexpr char kRotation[] = "rotation";
 inline constexpr char kSdrMetric[] = "sdr_metric";
 inline constexpr char kSharedReference[] = "shared_reference";
@@ -56,12 +57,11 @@ inline constexpr char kShortRange[] = "short_range";
 inline constexpr char kStreamUnclear[] = "stream_unclear";
 
 inline constexpr std::string_view kAll[] = {
-    kAlignment,     kAspect,         kColourChange, kColourMatrix,    kColourPrimaries,
-    kColourRange,   kColourTransfer, kDamage,       kDepthLost,       kDepthUnused,
-    kEvenSubsample, kFileGrew,       kFrameRate,    kIncomplete,      kInterlaced,
-    kLength,        kMetricDisplay,  kMetricMatrix, kMetricSetup,     kMissingPart,
-    kPadding,       kRotation,       kSdrMetric,    kSharedReference, kShortRange,
-    kStreamUnclear};
+    kAlignment,       kAspect,      kColourChange, kColourMatrix, kColourPrimaries, kColourRange,
+    kColourTransfer,  kDamage,      kDepthLost,    kDepthUnused,  kEvenSubsample,   kFileGrew,
+    kFrameRate,       kIncomplete,  kInterlaced,   kLength,       kMetricDisplay,   kMetricMatrix,
+    kMetricSetup,     kMissingPart, kPadding,      kRealigned,    kRotation,        kSdrMetric,
+    kSharedReference, kShortRange,  kStreamUnclear};
 }  // namespace warning
 
 namespace note {

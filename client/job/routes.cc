@@ -91,6 +91,14 @@ void ChooseRoutes(const JobOptions& job, const DecodingOffer& offer, bool is_fle
   }
 }
 
+std::string WhyNotKept(const JobOptions& job, const Pairing& pairing) {
+  const Input& reference = pairing.inputs[0];
+  if (!reference.reader.can_reopen()) return "it cannot be read twice";
+  if (!reference.KnownLength()) return "its frames are not known before they are scored";
+  const bool reads_pictures_again = AnyCompressed(pairing) && CanReopenAll(pairing);
+  return job.keep.pictures && !reads_pictures_again ? "the worst frames' pictures are wanted" : "";
+}
+
 Request RequestFor(Request request, std::span<const Input> inputs, int64_t most_frames) {
   for (int i = 0; i < std::ssize(inputs); ++i) {
     const Input& input = inputs[i];
@@ -116,9 +124,10 @@ Request RequestFor(Request request, std::span<const Input> inputs, int64_t most_
 void NameDecoders(const JobOptions& job, const Acceptance& acceptance, Pairing& pairing) {
   const char* place = job.scorer.server.empty() ? "in the client" : "in the daemon";
   for (const DecoderTerms& decoder : acceptance.decoders) {
-    pairing.inputs[decoder.input].decoder =
-        decoder.hardware ? absl::StrCat("NVDEC, ", place)
-                         : absl::StrCat("software, ", place, ": ", decoder.reason);
+    std::string& words = pairing.inputs[decoder.input].decoder;
+    words = decoder.hardware ? absl::StrCat("NVDEC, ", place)
+                             : absl::StrCat("software, ", place, ": ", decoder.reason);
+    if (decoder.input == 0 && acceptance.reference_is_kept) words = "none: the daemon had kept it";
   }
 }
 

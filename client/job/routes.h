@@ -25,4 +25,7 @@ Request RequestFor(Request request, std::span<const Input> inputs, int64_t most_
 // Enters the acceptance's decoders into the inputs that send packets.
 void NameDecoders(const JobOptions& job, const Acceptance& acceptance, Pairing& pairing);
 
+// What keeps a daemon from being asked to keep the reference, once the routes are chosen, or empty.
+std::string WhyNotKept(const JobOptions& job, const Pairing& pairing);
+
 }  // namespace vmafd

@@ -20,6 +20,7 @@ constexpr size_t kPicturesOfAnInput = 32;
 // A new decoder on the GPU takes as long to make as 30 frames take to decode.
 constexpr int64_t kShortestOnHardware = 96;
 constexpr int64_t kShortestInSoftware = 24;
+constexpr int64_t kLongestKeptInOneSession = 300;
 // How many segments a worker may be ahead of the first that is not done.
 constexpr int kLookAhead = 3;
 // A frame that makes every session fail must not be tried on the whole fleet.
@@ -49,11 +50,31 @@ std::vector<int64_t> StartsOf(const Input& input) {
 absl::StatusOr<Acceptance> SegmentRunner::Open(const Acceptance* first) {
   // A fleet must buffer frames that are decoded here, as it does only for a first session.
   const bool is_first = first == nullptr || !AnySendsPackets(pairing_);
-  VMAFD_ASSIGN_OR_RETURN(first_session_, FileSession::Open(client_, job_, pairing_, stop_,
-                                                           {.first = is_first ? nullptr : first}));
+  FileSession::Start start = {.first = is_first ? nullptr : first};
+  keeping_ = ChooseKeeping();
+  if (keeping_ == Keeping::kInOneSession) start.kept_limit = FrameLimitOf(INT64_MAX);
+  VMAFD_ASSIGN_OR_RETURN(first_session_, FileSession::Open(client_, job_, pairing_, stop_, start));
   acceptance_ = first_session_->acceptance();
   VMAFD_RETURN_IF_ERROR(first_session_->CheckSameScoresAs(first));
   return acceptance_;
+}
+
+SegmentRunner::Keeping SegmentRunner::ChooseKeeping() const {
+  if (!job_.scorer.keep_reference || !WhyNotKept(job_, pairing_).empty()) return Keeping::kNo;
+  const int64_t limit = FrameLimit(job_, pairing_.request);
+  const auto is_long = [](const Input& input) {
+    return input.KnownLength().value_or(0) > kLongestKeptInOneSession;
+  };
+  return AnySendsPackets(pairing_) && (limit == 0 || limit > kLongestKeptInOneSession) &&
+                 std::ranges::all_of(pairing_.inputs, is_long) && CanReopenAll(pairing_)
+             ? Keeping::kInEachSegment
+             : Keeping::kInOneSession;
+}
+
+int64_t SegmentRunner::FrameLimitOf(int64_t end) const {
+  if (end != INT64_MAX) return end + acceptance_.context_after;
+  return FrameLimit(job_, pairing_.request,
+                    keeping_ == Keeping::kNo ? acceptance_.context_after : kContextFrames);
 }
 
 int SegmentRunner::WantedWorkers() const {
@@ -82,7 +103,7 @@ std::vector<int64_t> SegmentRunner::Cuts(int workers) const {
   // Maps are too large to wait for those of an earlier segment.
   const bool has_maps = !acceptance_.renditions[0].maps.empty();
   if (!CanReopenAll(pairing_) || !AnyCompressed(pairing_) || sends_only_frames || has_maps ||
-      pairing_.request.live_frame_rate > 0)
+      pairing_.request.live_frame_rate > 0 || keeping_ == Keeping::kInOneSession)
     return {};
   const int64_t limit = FrameLimit(job_, pairing_.request, acceptance_.context_after);
   int64_t length = limit > 0 ? limit : INT64_MAX;
@@ -111,6 +132,7 @@ absl::StatusOr<std::vector<InputOutcome>> SegmentRunner::Run(Output output) {
   output_ = std::move(output);
   const std::vector<int64_t> cuts = Cuts(WantedWorkers());
   workers_ = std::min<int>(WantedWorkers(), std::ssize(cuts) + 1);
+  if (keeping_ == Keeping::kInEachSegment) first_session_.reset();
   Segment* first = nullptr;
   {
     const MutexLock lock(mutex_);
@@ -195,7 +217,7 @@ absl::StatusOr<bool> SegmentRunner::ScoreSegment(Segment& segment,
           absl::StrCat("lost a session: ", loss.message(), "; going on from frame ", clip_frame));
     if (session == nullptr) {
       const bool may_wait = is_alone || !loss.ok();
-      absl::StatusOr<std::unique_ptr<FileSession>> opened = OpenSession(first, may_wait);
+      absl::StatusOr<std::unique_ptr<FileSession>> opened = OpenSession(segment, first, may_wait);
       if (!opened.ok() && !may_wait) return false;
       VMAFD_ASSIGN_OR_RETURN(session, std::move(opened));
     }
@@ -205,11 +227,13 @@ absl::StatusOr<bool> SegmentRunner::ScoreSegment(Segment& segment,
   }
 }
 
-absl::StatusOr<std::unique_ptr<FileSession>> SegmentRunner::OpenSession(int64_t first,
+absl::StatusOr<std::unique_ptr<FileSession>> SegmentRunner::OpenSession(const Segment& segment,
+                                                                        int64_t first,
                                                                         bool may_wait) {
   return FileSession::Open(
       client_, job_, pairing_, stop_,
-      {std::max<int64_t>(first - acceptance_.context_before, 0), first, &acceptance_, may_wait});
+      {std::max<int64_t>(first - acceptance_.context_before, 0), first, &acceptance_, may_wait,
+       keeping_ == Keeping::kNo ? std::nullopt : std::optional(FrameLimitOf(segment.end))});
 }
 
 absl::Status SegmentRunner::RunSession(FileSession& session, Segment& segment) {
@@ -219,8 +243,7 @@ absl::Status SegmentRunner::RunSession(FileSession& session, Segment& segment) {
       const std::vector<InputOutcome> fed,
       session.Score(
           {.end = segment.end,
-           .frame_limit = is_last ? FrameLimit(job_, pairing_.request, acceptance_.context_after)
-                                  : segment.end + acceptance_.context_after,
+           .frame_limit = FrameLimitOf(segment.end),
            .limit_is_exact = !is_last,
            .record_pictures = output_.record_pictures,
            .decoding_threads =
@@ -228,7 +251,8 @@ absl::Status SegmentRunner::RunSession(FileSession& session, Segment& segment) {
                    ? std::clamp(Cores(job_.scorer) / workers_, 1, kMostLocalWorkers)
                    : 0,
            .identity = output_.identity,
-           .on_yield = std::bind_front(&SegmentRunner::Add, this, std::ref(segment))}));
+           .on_yield = std::bind_front(&SegmentRunner::Add, this, std::ref(segment)),
+           .take_news = output_.take_news}));
   const MutexLock lock(mutex_);
   // An input that has ended because of a stop has not reached the segment's end.
   if (!can_end_early_ && CanReopenAll(pairing_) && stop_.stop_requested()) return Interrupted();
@@ -249,7 +273,7 @@ bool SegmentRunner::CanResumeAfter(const absl::Status& failure) const {
   const bool is_the_inputs_fault =
       absl::IsInvalidArgument(failure) || absl::IsDataLoss(failure) || absl::IsAborted(failure);
   return client_.is_fleet() && AnySendsPackets(pairing_) && !is_the_inputs_fault &&
-         !failed_.stop_requested();
+         !absl::IsPermissionDenied(failure) && !failed_.stop_requested();
 }
 
 void SegmentRunner::Add(Segment& segment, Yield yield) {

@@ -28,6 +28,7 @@ class SegmentRunner {
     // See FileSession::Run.
     const FrameRecords* identity;
     bool record_pictures;
+    std::function<std::vector<AlignmentNews>()> take_news;
   };
 
   // `stop` is the source of the inputs' tokens.
@@ -53,6 +54,11 @@ class SegmentRunner {
     enum class State : uint8_t { kWaiting, kRunning, kDone } state = State::kWaiting;
   };
 
+  // A daemon is told which frames to keep as a session opens, but the cuts follow from the first
+  // session's acceptance. So a short clip is not cut, and a long one's first session is not used.
+  enum class Keeping : uint8_t { kNo, kInOneSession, kInEachSegment };
+
+  Keeping ChooseKeeping() const;
   // How many segments should run at a time.
   int WantedWorkers() const;
   std::vector<int64_t> Cuts(int workers) const;
@@ -62,7 +68,10 @@ class SegmentRunner {
   // Returns false, with the segment as it was, if there is no room for a session beside the
   // others'.
   absl::StatusOr<bool> ScoreSegment(Segment& segment, std::unique_ptr<FileSession> session);
-  absl::StatusOr<std::unique_ptr<FileSession>> OpenSession(int64_t first, bool may_wait);
+  absl::StatusOr<std::unique_ptr<FileSession>> OpenSession(const Segment& segment, int64_t first,
+                                                           bool may_wait);
+  // For FileSession::Run, of the segment with that end.
+  int64_t FrameLimitOf(int64_t end) const;
   absl::Status RunSession(FileSession& session, Segment& segment);
   bool CanResumeAfter(const absl::Status& failure) const;
   void Add(Segment& segment, Yield yield);
@@ -76,6 +85,7 @@ class SegmentRunner {
   Pairing& pairing_;
   std::stop_source& stop_;
   // Constant once the workers run.
+  Keeping keeping_ = Keeping::kNo;
   Acceptance acceptance_;
   Output output_{};
   int workers_ = 1;

@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <thread>
 
+#include "base/cores.h"
 #include "base/frame_ledger.h"
 #include "base/mutex.h"
 #include "base/status.h"

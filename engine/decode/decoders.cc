@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/cores.h"
 #include "base/status.h"
 #include "engine/decode/nvdec_pool.h"
 

@@ -1,8 +1,6 @@
 // The CPU back end: asynchronous streams on a pool of threads. The work at the head of each stream
 // is cut into tasks, and a free thread takes the next task of the oldest such work.
 
-#include <sched.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -14,6 +12,7 @@
 #include <vector>
 
 #include "absl/log/check.h"
+#include "base/cores.h"
 #include "base/mutex.h"
 #include "base/status.h"
 #include "engine/device/device.h"
@@ -273,12 +272,6 @@ class CpuDevice final : public Device {
 };
 
 }  // namespace
-
-int UsableCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 std::unique_ptr<Device> OpenCpuDevice(int threads) {
   constexpr int kMostThreads = 1024;

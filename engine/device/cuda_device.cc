@@ -32,6 +32,8 @@ struct CudaRuntime {
 
 using Binding = GpuBinding<CudaRuntime>;
 
+static_assert(MeansNoCodeForGpu(cudaErrorUnsupportedPtxVersion) &&
+              MeansNoCodeForGpu(cudaErrorNoKernelImageForDevice));
 static_assert(kCudaOutOfMemory == cudaErrorMemoryAllocation);
 static_assert(IsStickyCudaError(cudaErrorIllegalAddress) && IsStickyCudaError(cudaErrorAssert) &&
               IsStickyCudaError(cudaErrorLaunchFailure) &&
@@ -150,6 +152,12 @@ class CudaDevice final : public Device {
   // What the kernels' registers leave room for.
   int parallelism() const override { return 12 * multiprocessors_; }
 
+  std::optional<size_t> free_bytes() const override {
+    size_t free = 0;
+    size_t total = 0;
+    return gpu_.Call("", cudaMemGetInfo, &free, &total).ok() ? std::optional(free) : std::nullopt;
+  }
+
   absl::StatusOr<uint8_t*> Allocate(Memory kind, size_t bytes) override {
     if (kind == Memory::kPageable) return AllocatePageable(bytes);
     void* data = nullptr;
@@ -210,6 +218,13 @@ absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(int gpu) {
   if (properties.major * 10 + properties.minor < 75) {
     return unusable(properties.name, " is older than compute capability 7.5");
   }
+  // Else every session would fail at its first kernel.
+  int error = 0;
+  const absl::Status loaded = Binding(gpu).Call(properties.name, [&error] {
+    cudaFuncAttributes attributes{};
+    return error = cudaFuncGetAttributes(&attributes, DelayKernel());
+  });
+  if (MeansNoCodeForGpu(error)) return unusable(loaded.message());
   return std::make_unique<CudaDevice>(gpu, properties);
 }
 

@@ -67,6 +67,8 @@ class Device {
   virtual std::string name() const = 0;
   // See Launcher::parallelism.
   virtual int parallelism() const = 0;
+  // What nobody has taken of its own memory, if it has any and can tell.
+  virtual std::optional<size_t> free_bytes() const { return std::nullopt; }
 
   // These four may stall every stream. Memory is aligned to kAlignment, and holds anything.
   virtual absl::StatusOr<uint8_t*> Allocate(Memory kind, size_t bytes) = 0;
@@ -96,9 +98,6 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const DeviceChoice& choice,
 
 std::unique_ptr<Device> OpenCpuDevice(int threads);
 absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(int gpu);
-
-// The cores that this process may run on.
-int UsableCores();
 
 // Ordinary host memory, for either back end. Release it with std::free.
 absl::StatusOr<uint8_t*> AllocatePageable(size_t bytes);

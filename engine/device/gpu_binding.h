@@ -27,6 +27,12 @@ constexpr bool IsStickyCudaError(int error) {
   return std::ranges::find(kSticky, error) != kSticky.end();
 }
 
+// Whether it says that the driver can neither run this build's machine code nor compile its PTX:
+// there is none for the GPU, the compiler is missing or turned off, or the PTX is too new for it.
+constexpr bool MeansNoCodeForGpu(int error) {
+  return error == 209 || (error >= 221 && error <= 223);
+}
+
 // `Runtime` has the static functions GetDevice, SetDevice, ClearError and Describe. Thread-safe.
 template <typename Runtime>
 class GpuBinding {
@@ -53,7 +59,12 @@ class GpuBinding {
     absl::StatusCode code = absl::StatusCode::kInternal;
     if (IsStickyCudaError(error)) code = absl::StatusCode::kUnavailable;
     if (error == kCudaOutOfMemory) code = absl::StatusCode::kResourceExhausted;
-    return absl::Status(code, absl::StrCat(what, ": ", Runtime::Describe(error)));
+    const char* const remedy =
+        MeansNoCodeForGpu(error)
+            ? "; this build has no machine code for this GPU, and the driver cannot compile its "
+              "PTX: use the archive of `./dev package`, or a driver as new as the CUDA toolkit"
+            : "";
+    return absl::Status(code, absl::StrCat(what, ": ", Runtime::Describe(error), remedy));
   }
 
   int gpu_;

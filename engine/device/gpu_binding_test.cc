@@ -60,5 +60,10 @@ TEST(GpuBindingTest, OnlyAStickyErrorLosesTheDevice) {
   EXPECT_THAT(failure(2), FailsWith(absl::StatusCode::kResourceExhausted, "copying"));
 }
 
+TEST(GpuBindingTest, PtxThatIsTooNewNamesItsRemedy) {
+  EXPECT_THAT(Binding(0).Call("vif", [] { return 222; }),
+              FailsWith(absl::StatusCode::kInternal, "a driver as new as the CUDA toolkit"));
+}
+
 }  // namespace
 }  // namespace vmafd::test

@@ -14,10 +14,12 @@ bool ExceedsBudget(const absl::Status& status) { return RetryHint(status).has_va
 
 }  // namespace
 
-MemoryPools::MemoryPools(Device& device, const MemoryOptions& options, Observer& observer)
+MemoryPools::MemoryPools(Device& device, const MemoryOptions& options, Observer& observer,
+                         std::function<bool()> evict)
     : device_(device),
       observer_(observer),
       options_(options),
+      evict_(std::move(evict)),
       host_budget_("pinned", options.pinned_budget),
       device_budget_("device", options.device_budget),
       pinned_(device, Memory::kPinned, host_budget_, options.separate_buffers),
@@ -52,12 +54,26 @@ absl::StatusOr<SessionMemory> MemoryPools::Take(const SessionLayout& layout, Rin
   return memory;
 }
 
+absl::StatusOr<Buffer> MemoryPools::TakeToKeep(size_t bytes) {
+  absl::StatusOr<Buffer> taken;
+  const MutexLock lock(mutex_);
+  WithEffort(on_device_, [&](Effort effort) {
+    taken = on_device_.Take(bytes, SlabBytes(effort));
+    return taken.status();
+  }).IgnoreError();
+  return taken;
+}
+
 absl::Status MemoryPools::WithEffort(SlabPool& pool,
                                      absl::FunctionRef<absl::Status(Effort)> attempt) {
   absl::Status status = attempt(Effort::kWholeSlabs);
   if (!absl::IsResourceExhausted(status)) return status;
   pool.FreeUnusedSlabs();
   status = attempt(Effort::kAfterFreeingUnused);
+  while (absl::IsResourceExhausted(status) && &pool == &on_device_ && evict_ && evict_()) {
+    pool.FreeUnusedSlabs();
+    status = attempt(Effort::kAfterFreeingUnused);
+  }
   if (!ExceedsBudget(status)) return status;
   // A batch may still hold a workspace that no session has reserved any more.
   if (&pool == &on_device_) workspace_.AwaitOldBuffers();

@@ -73,13 +73,18 @@ class MemoryPools {
   // Tidy frees a slab of device memory once it has found it unused this many times in a row.
   static constexpr int kTidyCallsBeforeFreeing = 5;
 
-  MemoryPools(Device& device, const MemoryOptions& options, Observer& observer);
+  // `evict` lets go of some memory from TakeToKeep, and returns whether there was any. It may be
+  // null.
+  MemoryPools(Device& device, const MemoryOptions& options, Observer& observer,
+              std::function<bool()> evict = nullptr);
 
   // Takes the options' two reserves.
   absl::Status Reserve();
   // Takes all or nothing, and never waits for a session to end. `lend_ring` is called only once the
   // device's memory has been had.
   absl::StatusOr<SessionMemory> Take(const SessionLayout& layout, RingLender lend_ring);
+  // Device memory that is no session's own.
+  absl::StatusOr<Buffer> TakeToKeep(size_t bytes);
   // If the budget allows, has the caller make memory, and pins that, if it can, for as long as the
   // result lives. Stalls the device.
   absl::StatusOr<Buffer> Adopt(size_t bytes, const std::function<absl::StatusOr<Buffer>()>& make);
@@ -116,6 +121,7 @@ class MemoryPools {
   Device& device_;
   Observer& observer_;
   const MemoryOptions options_;
+  const std::function<bool()> evict_;
   Budget host_budget_;
   Budget device_budget_;
   SlabPool pinned_;

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <climits>
+#include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,6 +24,18 @@ struct AdmissionLimits {
   double live_load = 0.8;
   // What the network carries. 0 if frames do not cross one.
   double wire_bytes_per_second = 0;
+};
+
+// The most that one principal's sessions may have together, or all sessions.
+struct Allowance {
+  int sessions = INT_MAX;
+  size_t host_bytes = SIZE_MAX;
+  size_t device_bytes = SIZE_MAX;
+  double live_load = INFINITY;
+  // Admission does not read these two: the size of its kept references, and its share of the time
+  // that batch jobs get, beside those of other principals.
+  size_t kept_bytes = SIZE_MAX;
+  double weight = 1;
 };
 
 // The share of each resource's time that live streams need to keep up.
@@ -54,6 +69,7 @@ struct Demand {
 class Admission {
   struct Entry {
     std::string principal;
+    Allowance allowance;
     Demand demand;
   };
 
@@ -66,6 +82,8 @@ class Admission {
     Reservation(const Reservation&) = delete;
     ~Reservation();
 
+    const std::string& principal() const { return entry_->principal; }
+    double weight() const { return entry_->allowance.weight; }
     // Adds to the session's live load. A refusal leaves the reservation as it was.
     absl::Status AddLiveLoad(const LiveLoad& load);
 
@@ -75,28 +93,27 @@ class Admission {
   };
 
   Admission(const AdmissionLimits& limits, size_t host_budget, size_t device_budget)
-      : limits_(limits), host_budget_(host_budget), device_budget_(device_budget) {}
+      : limits_(limits), of_all_{limits.sessions, host_budget, device_budget, limits.live_load} {}
 
   const AdmissionLimits& limits() const { return limits_; }
 
   // Reserves all of the demand or nothing. A refusal is RESOURCE_EXHAUSTED, and has a RetryHint if
   // the session would fit alone.
   absl::StatusOr<std::unique_ptr<Reservation>> Reserve(const std::string& principal,
-                                                       const Demand& demand);
+                                                       const Demand& demand,
+                                                       const Allowance& allowance = {});
 
   // What all sessions have reserved, or those of one principal.
   Demand reserved(std::optional<std::string_view> principal = std::nullopt) const;
+  std::map<std::string, Demand> ByPrincipal() const;
 
  private:
   Demand Sum(std::optional<std::string_view> principal) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Fails, with a retry hint if others are to blame, unless `demand` fits beside the reservations.
-  absl::Status Check(const Demand& demand) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Why `demand` does not fit beside `others`, or nothing.
-  std::optional<std::string> Obstacle(const Demand& demand, const Demand& others) const;
+  // Fails, with a retry hint if others are to blame, unless it fits beside the reservations.
+  absl::Status Check(const Entry& wanted) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const AdmissionLimits limits_;
-  const size_t host_budget_;
-  const size_t device_budget_;
+  const Allowance of_all_;
   mutable Mutex mutex_;
   std::list<Entry> entries_ ABSL_GUARDED_BY(mutex_);
 };

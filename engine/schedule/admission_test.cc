@@ -64,5 +64,24 @@ TEST_F(AdmissionTest, LiveLoadCanBeAddedAndComesBackToExactlyNothing) {
   EXPECT_EQ(admission_.reserved().live.greatest(), 0);
 }
 
+TEST_F(AdmissionTest, APrincipalMeetsItsOwnLimitsAndNoOtherDoes) {
+  const Allowance own = {2, 10 * kMiB, 20 * kMiB, 0.3};
+  const auto held = Must(admission_.Reserve(
+      "a", {.host_bytes = 6 * kMiB, .device_bytes = 12 * kMiB, .live = {.link = 0.2}}, own));
+  const std::pair<Demand, const char*> cases[] = {{{.sessions = 2}, "limit of 2 sessions"},
+                                                  {{.host_bytes = 6 * kMiB}, "pinned memory"},
+                                                  {{.device_bytes = 12 * kMiB}, "device memory"},
+                                                  {{.live = {.link = 0.2}}, "live load is 30%"}};
+  for (const auto& [demand, cause] : cases) {
+    const absl::Status status = admission_.Reserve("a", demand, own).status();
+    EXPECT_THAT(status, FailsWith(absl::StatusCode::kResourceExhausted, cause));
+    EXPECT_TRUE(RetryHint(status)) << cause;
+    ASSERT_OK(admission_.Reserve("b", demand, own).status());
+  }
+  const absl::Status never = admission_.Reserve("a", {.host_bytes = 11 * kMiB}, own).status();
+  EXPECT_THAT(never, FailsWith(absl::StatusCode::kResourceExhausted, "principal"));
+  EXPECT_FALSE(RetryHint(never));
+}
+
 }  // namespace
 }  // namespace vmafd::test

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <tuple>
 
 namespace vmafd {
 namespace {
@@ -64,8 +64,8 @@ std::optional<BatchPolicy::Choice> BatchPolicy::Choose(
     std::span<const SessionAccount* const> accounts, TimePoint now) const {
   // Live sessions go in the order in which they are due, and the others in that of their charges.
   const auto rank = [&](const SessionAccount& account) {
-    return GoesFirst(account, now) ? std::pair(0, SecondsBetween(now, account.next_frame_due))
-                                   : std::pair(1, StartOf(account));
+    return GoesFirst(account, now) ? std::tuple(0, SecondsBetween(now, account.next_frame_due), 0.0)
+                                   : std::tuple(1, StartOf(PrincipalOf(account)), StartOf(account));
   };
   // A turn lapses while its job is not busy, and when another job's begins.
   const auto solo = std::ranges::find_if(accounts, [&](const SessionAccount* account) {
@@ -73,12 +73,10 @@ std::optional<BatchPolicy::Choice> BatchPolicy::Choose(
   });
   std::optional<size_t> next;
   bool any_live = false;
-  double earliest_busy_start = INFINITY;
   for (size_t i = 0; i < accounts.size(); ++i) {
     const SessionAccount& account = *accounts[i];
     any_live |= account.live_frame_rate > 0;
     if (solo != accounts.end() && *solo != &account && !GoesFirst(account, now)) continue;
-    if (IsBusy(account, now)) earliest_busy_start = std::min(earliest_busy_start, StartOf(account));
     if (HasBatch(account, now) && (!next || rank(account) < rank(*accounts[*next]))) next = i;
   }
   if (!next) return std::nullopt;
@@ -86,7 +84,10 @@ std::optional<BatchPolicy::Choice> BatchPolicy::Choose(
   if (accounts.size() == 1) return Choice{*next, account.batch_frames};
 
   if (!GoesFirst(account, now)) {
-    const bool too_far_ahead = StartOf(account) > earliest_busy_start + kLead * batch_seconds_;
+    const bool too_far_ahead =
+        solo == accounts.end() && std::ranges::any_of(accounts, [&](const SessionAccount* other) {
+          return IsBusy(*other, now) && IsTooFarAhead(account, *other);
+        });
     const bool queue_is_full = any_live && queued_batches_ >= kBatchesAlwaysQueued &&
                                queued_seconds_ >= kQueueBesideLive * batch_seconds_;
     if (too_far_ahead || queue_is_full) return std::nullopt;
@@ -116,12 +117,18 @@ BatchPolicy::Charge BatchPolicy::Submit(SessionAccount& account, int frames, Tim
                                    std::min(frames / account.live_frame_rate, 3600.0));
     return charge;
   }
+  PrincipalAccount& principal = PrincipalOf(account);
   const double start = StartOf(account);
+  const double principal_start = StartOf(principal);
   account.charged_seconds = start + charge.estimated_seconds;
+  principal.charged_seconds = principal_start + charge.estimated_seconds / principal.weight;
   if (account.solo && account.solo->began != solo_began_) account.solo.reset();
   if (WantsSoloTurn(account, now)) account.solo = {solo_began_ = solo_ended_ = now};
   // The others keep their claim to the time that a solo turn takes from them.
-  if (!account.solo) latest_start_ = std::max(latest_start_, start);
+  if (!account.solo) {
+    principal.latest_start = std::max(principal.latest_start, start);
+    latest_start_ = std::max(latest_start_, principal_start);
+  }
   charge.timed_alone = account.solo && queued_batches_ == account.queued_batches;
   ++account.queued_batches;
   ++queued_batches_;
@@ -140,8 +147,12 @@ void BatchPolicy::Finish(SessionAccount& account, const Charge& charge,
   }
   if (times && charge.timed_alone && account.solo)
     MeasureSoloTurn(account, charge.frames, *times, now);
+  const double seconds = charge.frames * FrameSeconds(account);
+  account.used_seconds += seconds;
   if (charge.live) return;
-  account.charged_seconds += charge.frames * FrameSeconds(account) - charge.estimated_seconds;
+  PrincipalAccount& principal = PrincipalOf(account);
+  account.charged_seconds += seconds - charge.estimated_seconds;
+  principal.charged_seconds += (seconds - charge.estimated_seconds) / principal.weight;
   --account.queued_batches;
   queued_seconds_ = --queued_batches_ == 0 ? 0 : queued_seconds_ - charge.estimated_seconds;
 }
@@ -163,7 +174,19 @@ void BatchPolicy::MeasureSoloTurn(SessionAccount& account, int frames, const Bat
 }
 
 double BatchPolicy::StartOf(const SessionAccount& account) const {
-  return std::max(account.charged_seconds, latest_start_ - kCredit * batch_seconds_);
+  return std::max(account.charged_seconds,
+                  PrincipalOf(account).latest_start - kCredit * batch_seconds_);
+}
+
+double BatchPolicy::StartOf(const PrincipalAccount& principal) const {
+  return std::max(principal.charged_seconds, latest_start_ - kCredit * batch_seconds_);
+}
+
+bool BatchPolicy::IsTooFarAhead(const SessionAccount& account, const SessionAccount& of) const {
+  const double lead = account.principal == of.principal
+                          ? StartOf(account) - StartOf(of)
+                          : StartOf(PrincipalOf(account)) - StartOf(PrincipalOf(of));
+  return lead > kLead * batch_seconds_;
 }
 
 // A frame of unknown cost is taken to fill a batch.

@@ -30,6 +30,17 @@ struct SoloTurn {
   double link_seconds = 0;
 };
 
+// What the policy knows of the owner of some sessions.
+struct PrincipalAccount {
+  double weight = 1;
+
+  // The rest is the policy's to change. The seconds that its batch jobs have been charged, over its
+  // weight, on a scale that all principals share.
+  double charged_seconds = 0;
+  // The latest start of any of its batch jobs' batches, on their scale.
+  double latest_start = 0;
+};
+
 // What the policy knows of one session.
 struct SessionAccount {
   // 0 for a batch job.
@@ -39,13 +50,17 @@ struct SessionAccount {
   int batch_frames = 1;
   // The frames that are waiting to be submitted, which the caller keeps up to date.
   int ready_frames = 0;
+  // It outlives the session. All that have none count as one principal's.
+  PrincipalAccount* principal = nullptr;
 
   // The rest is the policy's to change.
   int frames_on_device = 0;
   // Those of its batches on the device that did not go first.
   int queued_batches = 0;
-  // The seconds that it has been charged, on a scale that all sessions share.
+  // The seconds that it has been charged, on a scale that its principal's sessions share.
   double charged_seconds = 0;
+  // What all its frames have cost, live ones too.
+  double used_seconds = 0;
   // It counts as busy until then, even with no frames: its client is about to send more.
   TimePoint busy_until;
   // When a live session, at its stated rate, is due for its next frame.
@@ -57,11 +72,12 @@ struct SessionAccount {
   std::optional<TimePoint> timed_at;
 };
 
-// Live sessions within their rate go first. The others get equal seconds of the device:
+// Live sessions within their rate go first. The rest of the device's seconds go to the principals
+// by their weights, and within each to its sessions equally:
 //
-// - The one that has been charged least goes next, and one that gets too far ahead of another busy
-//   session waits for it, also while that one's client is refilling its window. Without that wait
-//   the shares would follow the sessions' windows.
+// - The principal that has been charged least goes next, with its session that has. Either waits if
+//   it gets too far ahead of another that is busy, also while that one's client is refilling its
+//   window. Without that wait the shares would follow the sessions' windows.
 // - A session's cost is measured in an occasional solo turn. The times of batches that overlap
 //   cannot be divided fairly, and one batch alone does not fill the device.
 // - A batch job with half its window on the device waits for a full batch, since a short one frees
@@ -105,15 +121,29 @@ class BatchPolicy {
   void Finish(SessionAccount& account, const Charge& charge, std::optional<BatchTimes> times,
               TimePoint now);
 
+  // Whether it is owed so much that a new account would do as well.
+  bool CanForget(const PrincipalAccount& principal) const {
+    return StartOf(principal) > principal.charged_seconds;
+  }
+
  private:
-  // Of the account's next batch, on the scale of charged_seconds.
+  const PrincipalAccount& PrincipalOf(const SessionAccount& account) const {
+    return account.principal != nullptr ? *account.principal : everyone_;
+  }
+  PrincipalAccount& PrincipalOf(const SessionAccount& account) {
+    return account.principal != nullptr ? *account.principal : everyone_;
+  }
+  // Of the account's next batch, on the scale of its charged_seconds.
   double StartOf(const SessionAccount& account) const;
+  double StartOf(const PrincipalAccount& principal) const;
+  bool IsTooFarAhead(const SessionAccount& account, const SessionAccount& of) const;
   double FrameSeconds(const SessionAccount& account) const;
   bool WantsSoloTurn(const SessionAccount& account, TimePoint now) const;
   void MeasureSoloTurn(SessionAccount& account, int frames, const BatchTimes& times, TimePoint now);
 
   const double batch_seconds_;
-  // The latest start of any batch job's batch.
+  PrincipalAccount everyone_;
+  // The latest start of any batch job's batch, on the principals' scale.
   double latest_start_ = 0;
   // What batch jobs have on the device.
   int queued_batches_ = 0;

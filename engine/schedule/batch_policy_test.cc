@@ -22,6 +22,7 @@ struct Client {
   // When a batch job starts, and whether a live one ignores its stated rate.
   double start = 0;
   bool floods = false;
+  PrincipalAccount* principal = nullptr;
 
   SessionAccount account;
   int64_t submitted = 0;
@@ -41,6 +42,7 @@ double Simulate(std::vector<Client>& clients, double seconds) {
   std::vector<const SessionAccount*> accounts;
   for (Client& client : clients) {
     client.account = {client.live_rate, client.window, client.batch_frames};
+    client.account.principal = client.principal;
     accounts.push_back(&client.account);
   }
   std::deque<Queued> device;
@@ -98,6 +100,25 @@ TEST(BatchPolicyTest, BatchJobsGetEqualSecondsWhateverTheirCostsAndWindows) {
   }
 }
 
+TEST(BatchPolicyTest, APrincipalGetsItsWeightsShareHoweverManySessionsItOpens) {
+  for (const int sessions : {1, 4, 40}) {
+    for (const double weight : {0.25, 1.0, 3.0}) {
+      PrincipalAccount greedy = {weight};
+      PrincipalAccount modest;
+      PrincipalAccount broadcaster;
+      std::vector<Client> clients(sessions, {.device_seconds = 0.23 * kMs, .principal = &greedy});
+      clients.push_back({.device_seconds = 0.1 * kMs, .live_rate = 60, .principal = &broadcaster});
+      clients.push_back({.device_seconds = 0.079 * kMs, .principal = &modest});
+      Simulate(clients, 8);
+      const double share = 8 / (1 + weight);
+      EXPECT_NEAR(clients.back().used_seconds, share, 0.05 * share) << sessions << " " << weight;
+      for (int i = 0; i < sessions; ++i)
+        EXPECT_NEAR(clients[i].used_seconds * sessions, 8 - share, 0.25 * (8 - share)) << sessions;
+      EXPECT_LT(clients[sessions].longest_wait, 6 * kMs);
+    }
+  }
+}
+
 TEST(BatchPolicyTest, AJobThatIsAheadWaitsWhileABusyOneRefillsItsWindow) {
   BatchPolicy policy(kBatchTime);
   SessionAccount behind = {.window = 4};
@@ -114,7 +135,7 @@ TEST(BatchPolicyTest, AJobThatIsAheadWaitsWhileABusyOneRefillsItsWindow) {
 
 TEST(BatchPolicyTest, OnlyAJobWithMuchOnTheDeviceWaitsForAFullBatch) {
   const auto submits = [](double live_rate, int ready, int on_device) {
-    const SessionAccount account = {live_rate, 12, 3, ready, on_device};
+    const SessionAccount account = {live_rate, 12, 3, ready, nullptr, on_device};
     const SessionAccount* const accounts[] = {&account};
     return BatchPolicy(kBatchTime).Choose(accounts, After(TimePoint(), 100)).has_value();
   };

@@ -59,6 +59,7 @@ class Scheduler::Entry final : public ScorePool::Job, public std::enable_shared_
   // The scheduler's mutex guards these.
   SessionFlow flow;
   SessionAccount account;
+  std::shared_ptr<PrincipalAccount> principal;
   absl::Status failure;
   // Until the outcome is decided.
   bool open = true;
@@ -104,6 +105,15 @@ absl::StatusOr<Scheduler::Handle> Scheduler::Add(int64_t id,
       std::make_shared<Entry>(*this, id, std::move(resources), std::move(sink), trial_cost);
   const MutexLock lock(mutex_);
   VMAFD_RETURN_IF_ERROR(lost_);
+  std::erase_if(principals_, [this](const auto& known) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return known.second.use_count() == 1 && policy_.CanForget(*known.second);
+  });
+  const Admission::Reservation& reservation = *session->resources->reservation;
+  session->principal =
+      principals_.try_emplace(reservation.principal(), std::make_shared<PrincipalAccount>())
+          .first->second;
+  session->account.principal = session->principal.get();
+  if (trial_cost == nullptr) session->principal->weight = reservation.weight();
   sessions_.push_back(session);
   accounts_.push_back(&session->account);
   return session;
@@ -156,6 +166,19 @@ void Scheduler::Cancel(const Handle& session, const absl::Status& cause) {
 bool Scheduler::Busy(const Handle& session) {
   const MutexLock lock(mutex_);
   return session->flow.ledger().retired() < session->flow.ledger().complete();
+}
+
+double Scheduler::UsedSeconds(const Handle& session) {
+  const MutexLock lock(mutex_);
+  return session->account.used_seconds;
+}
+
+double Scheduler::WaitingSeconds() {
+  const MutexLock lock(mutex_);
+  double seconds = 0;
+  for (const Handle& session : sessions_)
+    seconds += session->flow.ready_frames() * session->account.frame_seconds.value_or(0);
+  return seconds;
 }
 
 absl::Status Scheduler::LoseDevice(const absl::Status& cause) {

@@ -6,9 +6,11 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -71,6 +73,10 @@ class Scheduler {
                    const std::function<void()>& announce = nullptr);
   void Cancel(const Handle& session, const absl::Status& cause);
   bool Busy(const Handle& session);
+  double UsedSeconds(const Handle& session);
+
+  // What the frames that are ready, and have yet to be submitted, will take of the device.
+  double WaitingSeconds();
 
   // Fails every session, now and later, and returns their status.
   absl::Status LoseDevice(const absl::Status& cause) ABSL_LOCKS_EXCLUDED(mutex_);
@@ -96,6 +102,8 @@ class Scheduler {
   // The open sessions, and their accounts in the same order.
   std::vector<Handle> sessions_ ABSL_GUARDED_BY(mutex_);
   std::vector<const SessionAccount*> accounts_ ABSL_GUARDED_BY(mutex_);
+  // Each open session has a share of its principal's.
+  std::map<std::string, std::shared_ptr<PrincipalAccount>> principals_ ABSL_GUARDED_BY(mutex_);
   BatchPolicy policy_ ABSL_GUARDED_BY(mutex_);
   int batches_on_device_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Status lost_ ABSL_GUARDED_BY(mutex_);

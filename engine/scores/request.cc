@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/frame_ledger.h"
 #include "base/limits.h"
 #include "base/status.h"
@@ -75,6 +77,19 @@ absl::StatusOr<Backend> ParseBackend(std::string_view name) {
   return Invalid("the back end must be auto, cuda or cpu, not ", Quoted(name));
 }
 
+absl::Status CheckName(std::string_view name) {
+  constexpr size_t kLongest = 64;
+  constexpr std::string_view kSigns = " ._-:/+@";
+  const auto is_allowed = [&](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains(kSigns, c);
+  };
+  if (!name.empty() && name.size() <= kLongest && absl::ascii_isalnum(name[0]) &&
+      std::ranges::all_of(name, is_allowed))
+    return absl::OkStatus();
+  return Invalid("a name starts with a letter or a digit, and has up to ", kLongest,
+                 " of those and of \"", kSigns, "\", all in ASCII, unlike ", Quoted(name));
+}
+
 absl::Status Validate(const Request& request) {
   if (request.renditions.empty() || request.renditions.size() > kMaxRenditions) {
     return Invalid("a session takes 1 to ", kMaxRenditions, " distorted inputs, not ",
@@ -113,6 +128,9 @@ absl::Status Validate(const Request& request) {
     return Invalid("the range to report is empty");
   }
   if (request.subsample < 1) return Invalid("subsample must be at least 1");
+  if (request.reference_hashes.size() > kMaxHashedFrames)
+    return Invalid("a session takes the hashes of at most ", kMaxHashedFrames, " frames");
+  if (!request.name.empty()) VMAFD_RETURN_IF_ERROR(CheckName(request.name));
   return CheckCodings(request);
 }
 

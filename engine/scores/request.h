@@ -56,6 +56,10 @@ struct ModelRequest {
   bool operator==(const ModelRequest&) const = default;
 };
 
+// Stands for one picture, such as the start of a SHA-256 of its samples.
+using FrameHash = std::array<char, 16>;
+inline constexpr size_t kMaxHashedFrames = 65536;
+
 struct Request {
   Format reference;
   // Each is scored against the reference with the bits of a session of its own.
@@ -88,9 +92,17 @@ struct Request {
   double live_frame_rate = 0;
   // The inputs that come as packets. All others come as frames.
   std::vector<Coding> codings;
+  // If set, one for each frame that the reference has in this session. A daemon then keeps its
+  // pictures for later sessions, or uses those that it keeps: see Acceptance::reference_is_kept.
+  std::vector<FrameHash> reference_hashes;
+  // Names the session in a daemon's lists and logs, and a live one in its metrics.
+  std::string name;
 
   bool operator==(const Request&) const = default;
 };
+
+// For a name that may become a label of the daemon's metrics.
+absl::Status CheckName(std::string_view name);
 
 // Checks the formats, counts and ranges: all that takes no knowledge of metrics.
 absl::Status Validate(const Request& request);

@@ -79,9 +79,23 @@ struct Acceptance {
   std::vector<std::string> warnings;
   // For each of the request's codings.
   std::vector<DecoderTerms> decoders;
+  // The daemon has every frame of Request::reference_hashes. Whatever the stream is given of the
+  // reference is dropped, so it need be given nothing.
+  bool reference_is_kept = false;
+  // The daemon exports the scores under the request's name.
+  bool is_monitored = false;
 
   // Of a frame, in a ring of `window` slots.
   size_t slot_start(int64_t frame) const { return frame % window * slot_bytes; }
+};
+
+// What a client has found out about how a rendition lines up with the reference.
+struct AlignmentNews {
+  int rendition = 0;
+  // From now on, its frames are not paired with the reference's own.
+  bool lost = false;
+  // It has dropped or gained frames.
+  bool slipped = false;
 };
 
 struct FrameScores {

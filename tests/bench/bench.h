@@ -45,6 +45,8 @@ void BenchFiles(const Settings& settings);
 // The part of BenchFiles on the delivery clips.
 void BenchCompressedFiles(const Settings& settings);
 void BenchLivePackets(const Settings& settings);
+void BenchKept(const Settings& settings);
+void BenchPrincipals(const Settings& settings);
 void BenchCpu(const Settings& settings);
 void BenchCpuMetrics(const Settings& settings);
 

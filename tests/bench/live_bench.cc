@@ -7,7 +7,9 @@
 #include <thread>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "base/sha256.h"
 #include "client/remote.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/load.h"
@@ -21,7 +23,7 @@ Work Ssimulacra2() { return {"", {{"ssimulacra2"}}}; }
 // A bootstrap model runs 21 models on the host for each frame, whatever its size.
 Work Bootstrap(int copies) { return {.model = "vmaf_b_v0.6.3", .copies = copies}; }
 
-// Sends 1080p at 60 frames a second. Returns, sorted, the milliseconds from the last byte that each
+// Sends 60 frames a second. Returns, sorted, the milliseconds from the last byte that each
 // score depends on to that score.
 std::vector<double> LiveLatencies(Client& client, const Load& live, int frames) {
   const int lag = test::Must(client.Open(live.request(), nullptr))->acceptance().lag;
@@ -126,6 +128,40 @@ void BenchLive(const Settings& settings) {
   const test::DaemonProcess daemon({"--backend", BackendName(settings.backend)});
   PrintLatencies(settings, daemon);
   if (settings.Wants("shares")) PrintShares(settings, daemon);
+}
+
+// All sessions score alike, so a principal's share of the pairs is its share of the time.
+void BenchPrincipals(const Settings& settings) {
+  constexpr int kMostSessions = 32;
+  const bool on_gpu = settings.backend == Backend::kCuda;
+  const Load load({on_gpu ? k1080p : Size{640, 360}});
+  Load live({on_gpu ? k1080p : Size{320, 180}}, /*copy=*/true);
+  live.set_live_frame_rate(60);
+  const int frames = static_cast<int>(60 * 5 * settings.seconds);
+  absl::PrintF(
+      "One principal's sessions, beside another's batch job of weight 1 and live stream\n");
+  absl::PrintF("%8s %6s %10s %10s %12s %7s\n", "sessions", "weight", "its share", "its due",
+               "live: median", "99%, ms");
+  const test::TempFolder folder;
+  for (const auto& [sessions, weight] :
+       {std::pair(1, 1.0), {kMostSessions, 1.0}, {kMostSessions, 3.0}, {kMostSessions, 0.25}}) {
+    const std::string principals = absl::StrFormat(
+        R"({"principals": [{"name": "a", "token_sha256": ["%s"], "weight": %g, "max_sessions": %d}]})",
+        absl::BytesToHexString(Sha256("first")), weight, kMostSessions);
+    const test::DaemonProcess daemon({"--backend", BackendName(settings.backend), "--token_file",
+                                      folder.Write("tokens", "first\nsecond"), "--principals_file",
+                                      folder.Write("principals", principals)});
+    const auto first = Connect(daemon.address(), {.token_file = folder.Write("first", "first")});
+    const auto second = Connect(daemon.address(), {.token_file = folder.Write("second", "second")});
+    const Crowd many(*first, load, sessions);
+    const Crowd one(*second, load, 1);
+    const std::pair<int64_t, int64_t> before = {many.tally.pairs, one.tally.pairs};
+    const std::vector<double> milliseconds = LiveLatencies(*second, live, frames);
+    const auto own = static_cast<double>(many.tally.pairs - before.first);
+    absl::PrintF("%8d %6.2f %10.3f %10.3f %12.1f %7.1f\n", sessions, weight,
+                 own / (own + (one.tally.pairs - before.second)), weight / (1 + weight),
+                 milliseconds[frames / 2], milliseconds[(frames * 99 + 99) / 100 - 1]);
+  }
 }
 
 }  // namespace vmafd::bench

@@ -4,6 +4,7 @@
 #include "client/cli/command_line.h"
 #include "engine/plan/plan.h"
 #include "media/video_reader.h"
+#include "server/principals.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/environment.h"
 
@@ -34,6 +35,14 @@ bool FuzzOptions(std::string_view input) {
         argument.raw.value_or(Format{{576, 324}});
   }
   return MakePlan(request, ModelStore({}), input.size() % 2 == 0).ok();
+}
+
+bool FuzzPrincipals(std::string_view input) {
+  const absl::StatusOr<PrincipalTable> table = PrincipalTable::Parse(input);
+  if (!table.ok()) return false;
+  CHECK_GT(table->Find({"key", "token", {"encoder.test"}}).allowance.weight, 0);
+  for (const Principal& principal : table->Named()) CHECK_OK(CheckName(principal.label()));
+  return true;
 }
 
 bool FuzzY4m(std::string_view input) {

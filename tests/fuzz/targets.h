@@ -13,6 +13,7 @@ bool FuzzModel(std::string_view input);
 bool FuzzOptions(std::string_view input);
 // Lines, each with a time, flags and a packet.
 bool FuzzPackets(std::string_view input);
+bool FuzzPrincipals(std::string_view input);
 // Lines as users edit them, each of which becomes a name in XML.
 bool FuzzText(std::string_view input);
 bool FuzzY4m(std::string_view input);
@@ -25,6 +26,7 @@ inline constexpr std::pair<std::string_view, bool (*)(std::string_view)> kTarget
     {"model", FuzzModel},
     {"options", FuzzOptions},
     {"packets", FuzzPackets},
+    {"principals", FuzzPrincipals},
     {"session", FuzzSession},
     {"text", FuzzText},
     {"y4m", FuzzY4m}};

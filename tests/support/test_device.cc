@@ -162,6 +162,9 @@ class TestDevice final : public Device {
   Backend backend() const override { return inner_->backend(); }
   std::string name() const override { return inner_->name(); }
   int parallelism() const override { return inner_->parallelism(); }
+  std::optional<size_t> free_bytes() const override {
+    return controls_.free_bytes ? controls_.free_bytes : inner_->free_bytes();
+  }
 
   absl::StatusOr<uint8_t*> Allocate(Memory kind, size_t bytes) override {
     VMAFD_RETURN_IF_ERROR(Enter(controls_, /*needs_memory=*/true));

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <set>
 
 #include "engine/device/device.h"
@@ -29,6 +30,8 @@ struct DeviceControls {
   bool poison = true;
   Fault fault = Fault::kNone;
   bool refuse_pinning = false;
+  // In place of the device's own.
+  std::optional<size_t> free_bytes;
   std::atomic<bool> refuse_device_memory = false;
   std::atomic<bool> fail_launches = false;
   Trap* trap = nullptr;

@@ -25,6 +25,15 @@ absl::StatusOr<Backend> RequiredBackend() {
   return backend.ok() ? backend : Within("VMAFD_BACKEND", backend.status());
 }
 
+absl::Status ReadSessionSettings(Request& request) {
+  request.name = Variable("VMAFD_SESSION_NAME");
+  if (!request.name.empty())
+    VMAFD_RETURN_IF_ERROR(Within("VMAFD_SESSION_NAME", CheckName(request.name)));
+  const std::string rate = Variable("VMAFD_LIVE");
+  if (rate.empty() || absl::SimpleAtod(rate, &request.live_frame_rate)) return absl::OkStatus();
+  return Invalid("VMAFD_LIVE must be a number of frames a second, not ", Quoted(rate));
+}
+
 absl::StatusOr<std::unique_ptr<Client>> OpenDestination(InProcessOptions local) {
   if (!ServerAddress().empty()) {
     return Connect(ServerAddress(),

@@ -13,6 +13,8 @@ namespace vmafd::libvmaf {
 // The daemon's address, or empty to score in the helper itself.
 std::string ServerAddress();
 absl::StatusOr<Backend> RequiredBackend();
+// The name, and the rate of a live stream.
+absl::Status ReadSessionSettings(Request& request);
 
 // Connects to the daemon, or else starts an engine with `local`, on the GPU that the environment
 // chooses.

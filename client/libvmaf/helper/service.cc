@@ -67,6 +67,7 @@ Service::Results Service::Start(Arguments arguments) {
   log_level_ = Capped(arguments[0]);
   subsample_ = std::max(Capped(arguments[2]), 1);
   VMAFD_ASSIGN_OR_RETURN(request_.required_backend, RequiredBackend());
+  VMAFD_RETURN_IF_ERROR(ReadSessionSettings(request_));
   InProcessOptions local = {
       .backend = request_.required_backend,
       .threads = std::min(Capped(arguments[1]), 256),

@@ -1,6 +1,6 @@
 """Scores video files, NumPy frames and packets, on this host or on a vmafd daemon."""
 
-from vmafd._client import Capabilities, Client, Tls
+from vmafd._client import Capabilities, Client, ListedSession, Tls
 from vmafd._errors import (
     AccessDeniedError,
     BusyError,
@@ -10,7 +10,7 @@ from vmafd._errors import (
     VmafdError,
 )
 from vmafd._files import Input, JobError, Result, score
-from vmafd._frames import Format, Frame
+from vmafd._frames import Format, Frame, hash_frames
 from vmafd._packets import Coding, Packet
 from vmafd._requests import Feature, Model
 from vmafd._results import FrameScores, Pooled, Summary
@@ -31,6 +31,7 @@ __all__ = [
     "Input",
     "InvalidRequestError",
     "JobError",
+    "ListedSession",
     "Model",
     "Packet",
     "Pooled",
@@ -43,6 +44,7 @@ __all__ = [
     "Tls",
     "UnavailableError",
     "VmafdError",
+    "hash_frames",
     "score",
     "search",
 ]

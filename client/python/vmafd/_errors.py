@@ -36,7 +36,7 @@ class BusyError(VmafdError):
 
 
 class AccessDeniedError(VmafdError):
-    """The token is missing or unknown."""
+    """The token is missing or unknown, or someone has cancelled the session."""
 
 
 class UnavailableError(VmafdError):
@@ -53,6 +53,7 @@ _KINDS: dict[str, type[VmafdError]] = {
     "FAILED_PRECONDITION": InvalidRequestError,
     "RESOURCE_EXHAUSTED": BusyError,
     "UNAUTHENTICATED": AccessDeniedError,
+    "PERMISSION_DENIED": AccessDeniedError,
     "UNAVAILABLE": UnavailableError,
 }
 

@@ -1,12 +1,15 @@
 """Formats, and the bytes of frames."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from vmafd._wire import HASH_BYTES
 
 Frame: TypeAlias = NDArray[Any] | Sequence[NDArray[Any]]
 """One of these, in uint8 at 8 bits and else in uint16:
@@ -112,3 +115,12 @@ def leading_bytes(frame: Frame, format: Format, count: int) -> bytes:
     if count > 0:
         raise ValueError(f"the session reads {len(shapes)} planes, and it has {len(planes)}")
     return b"".join(part.data for part in parts)
+
+
+def hash_frames(frames: Iterable[Frame], format: Format) -> list[bytes]:
+    """For `reference_hashes` of `Client.open`. A frame has the same hash wherever it stands."""
+    hashes = []
+    for frame in frames:
+        size = sum(plane.nbytes for plane in _planes(frame, format))
+        hashes.append(hashlib.sha256(leading_bytes(frame, format, size)).digest()[:HASH_BYTES])
+    return hashes

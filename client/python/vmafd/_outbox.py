@@ -30,6 +30,8 @@ class _Input:
     length: float = math.inf
     ended: bool = False
     end_sent: bool = False
+    # The daemon has it already.
+    is_kept: bool = False
     credit_bytes: int = 0
     spent_bytes: int = 0
 
@@ -56,6 +58,7 @@ class Outbox:
         self._window_end = first_frame + acceptance.window_count
         for input in self._in_call:
             input.sent, input.end_sent = first_frame, False
+        self._in_call[0].is_kept = acceptance.reference_kept
         for decoder in acceptance.decoders:
             self._in_call[decoder.input].credit_bytes = decoder.credit_bytes
 
@@ -115,6 +118,8 @@ class Outbox:
         input.sent += 1
         if not self._keeps:
             self.forget_before(input.sent)
+        if input.is_kept:
+            return iter(())
         if isinstance(item, Packet):
             input.spent_bytes += len(item.data) + _PACKET_BYTES
             return _packet_messages(place, item)

@@ -41,6 +41,8 @@ class Session:
         lag: A frame's scores wait for this many later frames, or for the end.
         decoders: For each input of packets, who decodes it and why. The reference is input 0.
         damaged_frames: For each input of packets, the frames so far that may show damage.
+        reference_is_kept: The daemon has the reference, so what is written of it is not sent.
+        is_monitored: The daemon exports the scores under the session's name.
     """
 
     def __init__(
@@ -53,6 +55,7 @@ class Session:
     ) -> None:
         self._start = start
         self._all_renditions = opening.opening.renditions
+        self._all_hashes = opening.opening.reference_hashes
         self._address = address
         self._formats = formats
         self._has_packets = any(isinstance(format, Coding) for format in formats)
@@ -87,6 +90,8 @@ class Session:
         self.columns: list[list[str]] = [list(r.columns) for r in self._terms.renditions]
         self.conversions: list[list[str]] = [list(r.conversions) for r in self._terms.renditions]
         self.lag: int = self._terms.lag_count
+        self.reference_is_kept: bool = self._terms.reference_kept
+        self.is_monitored: bool = self._terms.monitored
         self.decoders: dict[int, str] = {
             decoder.input: "hardware" if decoder.hardware else f"software: {decoder.reason}"
             for decoder in self._terms.decoders
@@ -356,6 +361,8 @@ class Session:
         opening.opening.first_frame = max(
             opening.opening.report_begin - self._terms.context_before_count, 0
         )
+        first_hash = opening.opening.first_frame * _wire.HASH_BYTES
+        opening.opening.reference_hashes = self._all_hashes[first_hash:]
         del opening.opening.renditions[:]
         opening.opening.renditions.extend(self._all_renditions[rendition] for rendition in missing)
         with self._changed:

@@ -17,7 +17,12 @@ _MESSAGES: dict[str, Any] = message_factory.GetMessages(list(_DESCRIPTORS.file))
 SERVICE = "/vmafd.v1.ScoringService"
 Request = _MESSAGES["vmafd.v1.ScoreStreamRequest"]
 Response = _MESSAGES["vmafd.v1.ScoreStreamResponse"]
-CapabilitiesResponse = _MESSAGES["vmafd.v1.GetCapabilitiesResponse"]
+HASH_BYTES = 16
 
 # By the numbers of the enum Backend.
 BACKENDS = ("auto", "cpu", "cuda")
+
+
+def messages_of(method: str) -> tuple[Any, Any]:
+    """The classes of its request and its response."""
+    return _MESSAGES[f"vmafd.v1.{method}Request"], _MESSAGES[f"vmafd.v1.{method}Response"]

@@ -121,8 +121,14 @@ class _Search:
     def _judge(self, frames: IO[bytes], encode: Path) -> Any:
         """The encode's row of vmafc's table."""
         table = encode.with_suffix(".json")
+        # A scene lies in a file, which a daemon can keep from one probe to the next.
+        reference = Path(frames.name) if frames.seekable() else frames
+        flags = {
+            "keep_reference": frames.seekable() and bool(self.scoring.get("server")),
+            **self.scoring,
+        }
         try:
-            score(frames, encode, require=self.target.text, table=table, **self.scoring)
+            score(reference, encode, require=self.target.text, table=table, **flags)
         except JobError as error:
             if error.status != _MISSED:
                 raise

@@ -1,4 +1,4 @@
-#include "client/job/columns.h"
+#include "engine/scores/columns.h"
 
 #include <algorithm>
 #include <array>
