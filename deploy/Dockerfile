@@ -8,12 +8,12 @@ RUN mv /archive/vmafd-* /opt/vmafd \
     && cd /opt/vmafd \
     && rm -r include libexec lib/libvmaf.so* lib/pkgconfig lib/vmafd/libvmafd_client.so
 
-# CUDA's runtime is linked in, and NVIDIA's container runtime brings the driver.
+# CUDA's runtime is linked in, and NVIDIA's container runtime brings the driver. It does so only for
+# the GPUs that the container is given, so NVIDIA_VISIBLE_DEVICES stays unset.
 FROM debian:12-slim
 COPY --from=unpacked /opt/vmafd /opt/vmafd
 ENV PATH=/opt/vmafd/bin:$PATH \
     VMAFD_MODEL_DIR=/opt/vmafd/share/vmafd/models \
-    NVIDIA_VISIBLE_DEVICES=all \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility,video \
     NVIDIA_REQUIRE_CUDA="cuda>=13.0"
 USER 65532:65532

@@ -8,7 +8,8 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "A daemon does not answer, or there is none."}
       - alert: VmafdRestarting
-        expr: resets(vmafd_frames_total[30m]) >= 2
+        # The second part is for daemons too old to tell their start.
+        expr: changes(vmafd_start_time_seconds[30m]) >= 2 or resets(vmafd_frames_total[30m]) >= 2
         labels: {severity: critical}
         annotations: {summary: "A daemon keeps restarting."}
       - alert: VmafdSessionsFailing
@@ -47,9 +48,24 @@ groups:
         expr: vmafd_reload_failing == 1
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: "A daemon cannot use its new certificate, key or tokens."}
+        annotations: {summary: "A daemon cannot use its new certificate, key, tokens or principals."}
       - alert: VmafdAccessDenied
         expr: sum by (job, namespace) (rate(vmafd_sessions_total{outcome="denied"}[5m])) > 0.1
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Clients keep coming without a valid token."}
+      - alert: VmafdStreamQualityLow
+        expr: min by (job, namespace, principal, stream, rendition) (vmafd_stream_score{metric="vmaf"} < 70)
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A live stream's quality is low."}
+      - alert: VmafdStreamStalled
+        expr: max by (job, namespace, principal, stream, rendition) (rate(vmafd_stream_frames_total[1m])) == 0
+        for: 15s
+        labels: {severity: critical}
+        annotations: {summary: "A live stream is open, but brings no frames."}
+      - alert: VmafdStreamAlignmentLost
+        expr: max by (job, namespace, principal, stream, rendition) (vmafd_stream_aligned) == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "A live stream is out of step with its reference, so its scores are too low."}

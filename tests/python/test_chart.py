@@ -1,5 +1,7 @@
 """The Helm chart, on a real API server, and its container's arguments on the real daemon."""
 
+import base64
+import hashlib
 import json
 import subprocess
 
@@ -23,6 +25,7 @@ from support import (
 CHART = ROOT / "deploy/chart"
 ON = {"enabled": True}
 OFF = {"enabled": False}
+TOKEN_HASH = hashlib.sha256(b"secret").hexdigest()
 MODES = {
     "default": {},
     "cpu": {"backend": "cpu"},
@@ -36,11 +39,13 @@ MODES = {
     "mutual": {"tls": {"mutual": True}, "tokens": {"secretName": ""}},
     "everything": {
         "sharedMemory": ON,
-        "autoscaling": ON,
+        "autoscaling": {**ON, "targetBusy": 0.7, "targetWaitingSeconds": 0.05},
+        "maxNamedStreams": 10,
+        "principals": {"principals": [{"name": "farm", "token_sha256": [TOKEN_HASH], "weight": 2}]},
         "serviceMonitor": {**ON, "labels": {"release": "stack"}},
         "alerts": {**ON, "labels": {"release": "stack"}},
         "models": {"configMap": {"name": "models"}},
-        "memory": {"pinnedBudgetMiB": 512, "deviceBudgetMiB": 1000000},
+        "memory": {"pinnedBudgetMiB": 512, "deviceBudgetMiB": 1000000, "keptBudgetMiB": 0},
         "podDisruptionBudget": {"maxUnavailable": "10%"},
         "networkPolicy": {"scrapers": []},
         "nodeSelector": {"pool": "gpu"},
@@ -179,6 +184,20 @@ def test_the_api_server_accepts_every_mode_under_the_restricted_level():
     assert "violates PodSecurity" in refused.stderr
 
 
+@pytest.mark.usefixtures("cluster")
+def test_turning_the_autoscaler_on_keeps_the_fleets_size():
+    def replicas():
+        return int(run("kubectl", "get", "deployment/vmafd", "-ojsonpath={.spec.replicas}").stdout)
+
+    helm("install", "vmafd", values={"replicas": 5})
+    helm("upgrade", "vmafd", values={"replicas": 5, "autoscaling": ON})
+    assert replicas() == 5
+    # As the autoscaler would.
+    run("kubectl", "scale", "deployment/vmafd", "--replicas=7")
+    helm("upgrade", "vmafd", values={"replicas": 5, "autoscaling": ON, "cores": 4})
+    assert replicas() == 7
+
+
 def probe(spec):
     """As the kubelet does it."""
     service = spec["grpc"].get("service", "").encode()
@@ -197,7 +216,10 @@ def test_the_containers_arguments_start_a_daemon_that_passes_its_probes(
     ]
     cert, key = make_identity(tmp_path, "both")
     (tmp_path / "token").write_text("secret")
+    secret = render(MODES["everything"])["Secret", "vmafd-principals"]["data"]
+    (tmp_path / "principals").write_bytes(base64.b64decode(secret["principals.json"]))
     volumes = {
+        "principals": {"principals.json": tmp_path / "principals"},
         "tls": {"tls.crt": cert, "tls.key": key, "ca.crt": cert},
         "tokens": {"tokens": tmp_path / "token"},
         "models": {"vmaf_v0.6.1.json": made_up_model},
@@ -232,6 +254,7 @@ def test_the_containers_arguments_start_a_daemon_that_passes_its_probes(
     assert daemon.sample('received_bytes_total{transport="shared_memory"}') > 0
     if mode == "everything":
         assert next(tmp_path.glob("*/uid")).stat().st_mode & 0o777 == 0o666
+        assert daemon.sample('principal_frames_total{principal="farm"}') == 100
 
     # A session keeps it draining.
     client, _ = spawn(
@@ -273,6 +296,26 @@ def test_limits_and_grace_follow_the_budgets():
     }
 
 
+def test_the_autoscaler_keeps_its_metrics_and_offers_two_more():
+    def metrics(**values):
+        spec = render({"autoscaling": {**ON, **values}})["HorizontalPodAutoscaler", "vmafd"]["spec"]
+        return [one["pods"]["metric"]["name"].removeprefix("vmafd_") for one in spec["metrics"]]
+
+    assert metrics() == ["live_load_ratio", "sessions_active"]
+    assert metrics(targetSessions=0, targetBusy=0.7, targetWaitingSeconds=0.05) == [
+        "live_load_ratio",
+        "busy_ratio",
+        "waiting_seconds",
+    ]
+
+
+def test_a_part_of_a_gpu_tolerates_the_nodes_taint_and_the_image_asks_for_no_gpu():
+    tolerations = pod_of({"gpuResource": "nvidia.com/mig-1g.10gb"})["tolerations"]
+    assert [one["key"] for one in tolerations] == ["nvidia.com/gpu", "nvidia.com/mig-1g.10gb"]
+    assert len(pod_of({})["tolerations"]) == 1
+    assert "NVIDIA_VISIBLE_DEVICES=" not in (ROOT / "deploy/Dockerfile").read_text()
+
+
 def test_it_carries_the_dashboards_and_alerts_unchanged():
     objects = render(MODES["everything"])
     shipped = objects["ConfigMap", "vmafd-dashboards"]["data"]
@@ -281,6 +324,9 @@ def test_it_carries_the_dashboards_and_alerts_unchanged():
     }
     assert objects["PrometheusRule", "vmafd"]["spec"] == yaml.safe_load(
         (CHART / "alerts.yaml").read_text()
+    )
+    assert '"vmaf\\"} < 85.5' in json.dumps(
+        render({"alerts": {**ON, "lowVmaf": 85.5}})["PrometheusRule", "vmafd"]
     )
     assert objects["ServiceMonitor", "vmafd"]["metadata"]["labels"]["release"] == "stack"
     assert "replicas" not in objects["Deployment", "vmafd"]["spec"]

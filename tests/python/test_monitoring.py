@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import vmafd
-from support import ROOT, eventually, fetch, free_port, need, run
+from support import ROOT, eventually, fetch, free_port, need, run, vmafc_log
 
 CHART = ROOT / "deploy/chart"
 DATA = ROOT / "tests/python/data"
@@ -40,6 +40,8 @@ def start_prometheus(spawn, tmp_path):
             for name, value in {
                 "job": "vmafd",
                 "instance": instance,
+                "stream": ".*",
+                "metric": "vmaf",
                 "__rate_interval": "5s",
             }.items():
                 text = text.replace("$" + name, value)
@@ -70,7 +72,12 @@ def panel(title):
     return next(panel for panel in PANELS if panel["title"] == title)
 
 
-def test_every_query_has_data_from_a_working_daemon(daemon, start_prometheus, pair):
+@pytest.mark.usefixtures("made_up_model")
+def test_every_query_has_data_from_a_working_daemon_and_no_figure_outlives_it(
+    start_daemon, start_prometheus, pair, tmp_path
+):
+    (tmp_path / "principals").write_text("{}")
+    daemon = start_daemon("--max_named_streams=1", f"--principals_file={tmp_path}/principals")
     config = yaml.safe_load((ROOT / "deploy/prometheus.yml").read_text())
     config["rule_files"] = [str(ROOT / "deploy" / file) for file in config["rule_files"]]
     config["scrape_configs"][0] |= {
@@ -78,11 +85,33 @@ def test_every_query_has_data_from_a_working_daemon(daemon, start_prometheus, pa
         "static_configs": [{"targets": [daemon.metrics]}],
     }
     query = start_prometheus(config)
-    with vmafd.Client(daemon.address) as client, client.open(vmafd.Format(160, 90)) as session:
+    with (
+        vmafd.Client(daemon.address) as client,
+        client.open(vmafd.Format(160, 90), name="news", live_frame_rate=25) as session,
+    ):
         session.score(*(itertools.cycle(clip.frames) for clip in pair))
         eventually(lambda: not queries_without_data(query))
-    for name in {name for rule in RULES for name in re.findall(r"vmafd_\w+", rule["expr"])}:
-        assert query(name), name
+        for name in {name for rule in RULES for name in re.findall(r"vmafd_\w+", rule["expr"])}:
+            assert query(name), name
+        eventually(lambda: daemon.sample("busy_ratio") > 0)
+        daemon.process.kill()
+
+    eventually(lambda: query("up == 0"))
+    figures = {p["title"]: p["targets"][0] for p in PANELS if p["type"] == "stat"}
+    # Grafana shows the last value of a range, however old it is.
+    assert all(target["instant"] and not target["range"] for target in figures.values())
+    shown = {title: rows[0][1] for title, t in figures.items() if (rows := query(t["expr"]))}
+    assert shown == {"Daemons": 0}
+
+
+def test_a_kernel_has_series_only_once_it_has_run(daemon, pair):
+    def kernels():
+        return set(re.findall(r'kernel="(\w+)"', fetch(f"http://{daemon.metrics}/metrics")))
+
+    assert kernels() == set()
+    assert len(re.findall("^vmafd_", fetch(f"http://{daemon.metrics}/metrics"), re.M)) < 100
+    vmafc_log(pair[0].path, pair[1].path, "--server", daemon.address, "-n", "--feature=psnr")
+    assert {name.split("_")[0] for name in kernels()} == {"psnr"}
 
 
 def test_loads_recorded_on_an_h100_name_their_bottleneck(start_prometheus, tmp_path):
@@ -96,6 +125,9 @@ def test_loads_recorded_on_an_h100_name_their_bottleneck(start_prometheus, tmp_p
                 name, labels, value = re.fullmatch(r"(\w+)(?:\{(.*)\})? (\S+)", line).groups()
                 labels = ",".join(filter(None, [f'job="vmafd",instance="{load}"', labels]))
                 lines.append(f"{name}{{{labels}}} {value} {time}\n")
+                # The same figures from a CPU pod, whose "link" is a copy in memory.
+                if load == "link":
+                    lines.append(lines[-1].replace('"link"', '"cpu"').replace('"cuda"', '"cpu"'))
     need("promtool")
     (tmp_path / "scrapes").write_text("".join(lines) + "# EOF\n")
     run(
@@ -111,15 +143,18 @@ def test_loads_recorded_on_an_h100_name_their_bottleneck(start_prometheus, tmp_p
     words = panel("Bottleneck")["fieldConfig"]["defaults"]["mappings"][0]["options"]
     for load in ("wire", "link", "gpu", "decoder"):
         at = {"instance": load, "time": 1_000_004.5}
-        # The daemons that were fed frames are of a release without decoders.
-        missing = queries_without_data(query, **at)
-        assert [text for text in missing if load == "decoder" or "decoder" not in text] == []
+        # The recorded daemons had none of these, and those that were fed frames no decoders.
+        later = "stream|principal|waiting|kept" + ("" if load == "decoder" else "|decoder")
+        assert [t for t in queries_without_data(query, **at) if not re.search(later, t)] == []
         ((_, code),) = query(panel("Bottleneck")["targets"][0]["expr"], **at)
         assert words[str(int(code))]["text"].lower() == load
         shares = query(panel("Share of kernel time")["targets"][0]["expr"], **at)
         assert sum(share for _, share in shares) == pytest.approx(1)
         largest = max(shares, key=lambda row: row[1])[0]["kernel"]
         assert largest.startswith("ssimulacra2" if load == "gpu" else "vif")
+    bottleneck = panel("Bottleneck")["targets"][0]["expr"]
+    ((_, code),) = query(bottleneck, instance="cpu", time=1_000_004.5)
+    assert words[str(int(code))]["text"] in ("CPU", "Wire")
 
 
 def test_each_alert_is_tested_and_has_its_remedy():

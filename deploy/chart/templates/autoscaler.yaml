@@ -19,6 +19,14 @@ spec:
       pods:
         metric: {name: vmafd_live_load_ratio}
         target: {type: AverageValue, averageValue: {{ .targetLoad | toString | quote }}}
+    {{- range $name, $target := dict "vmafd_busy_ratio" .targetBusy "vmafd_waiting_seconds" .targetWaitingSeconds }}
+    {{- if $target }}
+    - type: Pods
+      pods:
+        metric: {name: {{ $name }}}
+        target: {type: AverageValue, averageValue: {{ $target | toString | quote }}}
+    {{- end }}
+    {{- end }}
     {{- with .targetSessions }}
     - type: Pods
       pods:

@@ -12,6 +12,11 @@ metadata:
 spec:
   {{- if not $v.autoscaling.enabled }}
   replicas: {{ int $v.replicas }}
+  {{- else }}
+  {{- /* An upgrade that drops the field sets it to 1, so it keeps the count that the fleet has. */}}
+  {{- with lookup "apps/v1" "Deployment" .Release.Namespace (include "vmafd.name" .) }}
+  replicas: {{ int .spec.replicas }}
+  {{- end }}
   {{- end }}
   selector:
     matchLabels:
@@ -45,8 +50,13 @@ spec:
       imagePullSecrets: {{ toJson $v.image.pullSecrets }}
       nodeSelector: {{ toJson $v.nodeSelector }}
       affinity: {{ toJson $v.affinity }}
-      {{- $taint := dict "key" $v.gpuResource "operator" "Exists" "effect" "NoSchedule" }}
-      tolerations: {{ ternary (append $v.tolerations $taint) $v.tolerations $gpu | toJson }}
+      {{- $tolerations := $v.tolerations }}
+      {{- if $gpu }}
+      {{- range list (default "nvidia.com/gpu" $v.gpuTaint) $v.gpuResource | uniq }}
+      {{- $tolerations = append $tolerations (dict "key" . "operator" "Exists" "effect" "NoSchedule") }}
+      {{- end }}
+      {{- end }}
+      tolerations: {{ toJson $tolerations }}
       containers:
         - name: vmafd
           image: {{ printf "%s:%s" $v.image.repository (default .Chart.AppVersion $v.image.tag) | quote }}
@@ -69,6 +79,16 @@ spec:
             - --device_budget_mib={{ int $v.memory.deviceBudgetMiB }}
             - --device_reserve_mib={{ min 2048 $v.memory.deviceBudgetMiB }}
             - --drain_seconds={{ int $v.drainSeconds }}
+            {{- /* An older image knows none of the next three, so they are left out by default. */}}
+            {{- if ne (int (dig "keptBudgetMiB" 4096 $v.memory)) 4096 }}
+            - --kept_budget_mib={{ int $v.memory.keptBudgetMiB }}
+            {{- end }}
+            {{- with $v.maxNamedStreams }}
+            - --max_named_streams={{ int . }}
+            {{- end }}
+            {{- if $v.principals }}
+            - --principals_file=/etc/vmafd/principals/principals.json
+            {{- end }}
             {{- if $tls }}
             - --tls_cert=/etc/vmafd/tls/tls.crt
             - --tls_key=/etc/vmafd/tls/tls.key
@@ -153,6 +173,9 @@ spec:
             {{- if $tokens }}
             - {name: tokens, mountPath: /etc/vmafd/tokens, readOnly: true}
             {{- end }}
+            {{- if $v.principals }}
+            - {name: principals, mountPath: /etc/vmafd/principals, readOnly: true}
+            {{- end }}
             {{- if $v.models }}
             - {name: models, mountPath: /etc/vmafd/models, readOnly: true}
             {{- end }}
@@ -167,6 +190,10 @@ spec:
         {{- if $tokens }}
         - name: tokens
           secret: {secretName: {{ $v.tokens.secretName | quote }}, defaultMode: 288}
+        {{- end }}
+        {{- if $v.principals }}
+        - name: principals
+          secret: {secretName: {{ include "vmafd.name" . }}-principals, defaultMode: 288}
         {{- end }}
         {{- with $v.models }}
         - {{ merge (dict "name" "models") . | toJson }}

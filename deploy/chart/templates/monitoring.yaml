@@ -23,7 +23,7 @@ metadata:
   {{- include "vmafd.metadata" . | nindent 2 }}
     {{- with .Values.alerts.labels }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
-  {{- .Files.Get "alerts.yaml" | nindent 2 }}
+  {{- .Files.Get "alerts.yaml" | replace `{metric="vmaf"} < 70` (printf `{metric="vmaf"} < %v` (dig "lowVmaf" 70 .Values.alerts)) | nindent 2 }}
 {{- end }}
 {{- if .Values.dashboards.enabled }}
 ---

@@ -123,4 +123,49 @@ tests:
         eval_time: 18m
         exp_alerts:
           - exp_labels: {severity: warning, files: tls, instance: a}
-            exp_annotations: {summary: "A daemon cannot use its new certificate, key or tokens."}
+            exp_annotations: {summary: "A daemon cannot use its new certificate, key, tokens or principals."}
+  - interval: 1m
+    input_series:
+      - {series: 'vmafd_frames_total{instance="a"}', values: 0x30}
+      - {series: 'vmafd_start_time_seconds{instance="a"}', values: 100x9 700x4 1000x9}
+    alert_rule_test:
+      - {alertname: VmafdRestarting, eval_time: 12m}
+      - alertname: VmafdRestarting
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "A daemon keeps restarting."}
+  - interval: 1m
+    input_series:
+      - {series: 'vmafd_stream_score{stream="news",rendition="0",metric="vmaf",instance="a"}', values: 90x5 50 90x5 60x20}
+      - {series: 'vmafd_stream_score{stream="news",rendition="0",metric="psnr_y",instance="a"}', values: 40x30}
+    alert_rule_test:
+      - {alertname: VmafdStreamQualityLow, eval_time: 15m}
+      - alertname: VmafdStreamQualityLow
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, stream: news, rendition: "0"}
+            exp_annotations: {summary: "A live stream's quality is low."}
+  # The second stream has moved to another daemon, and its old call has yet to time out.
+  - interval: 15s
+    input_series:
+      - {series: 'vmafd_stream_frames_total{stream="news",rendition="0",instance="a"}', values: 0+375x20 7500x20}
+      - {series: 'vmafd_stream_frames_total{stream="sport",rendition="0",instance="a"}', values: 0+375x20 7500x20}
+      - {series: 'vmafd_stream_frames_total{stream="sport",rendition="0",instance="b"}', values: _x20 0+375x20}
+    alert_rule_test:
+      - {alertname: VmafdStreamStalled, eval_time: 5m}
+      - alertname: VmafdStreamStalled
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, stream: news, rendition: "0"}
+            exp_annotations: {summary: "A live stream is open, but brings no frames."}
+  - interval: 1m
+    input_series:
+      - {series: 'vmafd_stream_aligned{stream="news",rendition="0",instance="a"}', values: 1x3 0 1x5 0x10}
+    alert_rule_test:
+      - {alertname: VmafdStreamAlignmentLost, eval_time: 4m}
+      - alertname: VmafdStreamAlignmentLost
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, stream: news, rendition: "0"}
+            exp_annotations: {summary: "A live stream is out of step with its reference, so its scores are too low."}
