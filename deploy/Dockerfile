@@ -2,6 +2,9 @@
 
 FROM debian:12-slim AS unpacked
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl
+# Either names another source of the models: see tools/models.sh.
+ARG VMAFD_MODEL_URL
+ARG VMAFD_SHARED
 ADD vmafd-*-linux-x86_64.tar.gz /archive/
 RUN mv /archive/vmafd-* /opt/vmafd \
     && /opt/vmafd/bin/vmafd-models /opt/vmafd/share/vmafd/models \

@@ -231,6 +231,8 @@ TEST_P(AccessTest, AClientsTextStaysText) {
     for (const auto& [name, value] : daemon_->Scrape()) series.push_back(name);
     return series;
   };
+  // A kernel has its series once it has run.
+  EXPECT_OK(Score(*Connect(daemon_->address()), request_, inputs_));
   const std::vector<std::string> before = names();
   Request request = request_;
   request.models[0].name = "label";

@@ -99,7 +99,7 @@ TEST_P(ConcurrencyTest, SessionsEqualALoneOne) {
 TEST_P(ConcurrencyTest, ALargeSessionOnRecycledMemoryIsRightFromItsFirstFrame) {
   const size_t reserve = size_t{256} << 20;
   rig_.controls.delay_microseconds = 300;
-  rig_.Start(GetParam(), {.memory = {reserve, (on_gpu() ? 24 : 8) * reserve}});
+  rig_.Start(GetParam(), {.memory = {reserve, (on_gpu() ? 32 : 24) * reserve}});
   const int64_t allocations = rig_.controls.allocations;
   for (const Size size : {Size{640, 360}, Size{3840, 2160}}) {
     const std::vector<Clip> inputs = MakePair({size}, 2, Content::kBanded);

@@ -79,7 +79,8 @@ class FleetTest : public testing::Test {
     EXPECT_EQ(scores, Must(Score(*engine_, request, inputs)));
   }
 
-  const std::unique_ptr<Client> engine_ = Must(OpenInProcess({.backend = Backend::kCpu}));
+  const std::unique_ptr<Client> engine_ =
+      Must(OpenInProcess({.backend = Backend::kCpu, .model_dir = FolderWithMadeUpTable()}));
   std::array<Behaviour, 3> daemons_;
   std::atomic<int> listed_ = 3;
   const std::vector<Clip> inputs_ = MakePair({{34, 34}}, 200);
@@ -151,8 +152,13 @@ TEST_F(FleetTest, FullAndAbsentDaemonsArePassedOverOrWaitedFor) {
   EXPECT_THAT(full, FailsWith(absl::StatusCode::kResourceExhausted, "1: full"));
   EXPECT_TRUE(RetryHint(full));
   daemons_[1].down = true;
-  EXPECT_THAT(Fleet({})->Open(request_, nullptr),
+  EXPECT_THAT(Fleet({.retry_time = {}})->Open(request_, nullptr),
               FailsWith(absl::StatusCode::kUnavailable, "2: down"));
+  const auto comes_back = [&](std::string_view text) {
+    EXPECT_THAT(text, testing::HasSubstr("waiting up to 60 s for a daemon"));
+    daemons_[2].down = false;
+  };
+  EXPECT_OK(Fleet({.on_notice = comes_back})->Open(request_, nullptr));
 }
 
 TEST_F(FleetTest, AStreamGoesOnAtADaemonThatAppearsLater) {

@@ -2,6 +2,8 @@
 // extreme samples. Each buffer is an allocation of its own, so this is also the sanitizers'
 // workload. The CPU's kernels read lent pictures, and fault if they stray from one.
 
+#include <array>
+#include <functional>
 #include <set>
 
 #include "engine/sources/in_place_frames.h"
@@ -13,8 +15,8 @@
 namespace vmafd::test {
 namespace {
 
-// With the options that change a kernel's path.
-Request EveryPath(std::span<const Clip> inputs) {
+// With the options that change a kernel's path. They are too many for one session.
+std::array<Request, 2> EveryPath(std::span<const Clip> inputs) {
   const std::vector<FeatureRequest> variants = {
       {"adm", {{"adm_enhn_gain_limit", "1.2"}, {"adm_skip_aim", "true"}, {"adm_csf_mode", "2"}}},
       {"cambi",
@@ -41,7 +43,11 @@ Request EveryPath(std::span<const Clip> inputs) {
     if (request.reference.depth > 8 && Options(FindMetric(feature.name)->options).Has("map"))
       feature.options.push_back({"map", "true"});
   }
-  return request;
+  std::array halves = {request, request};
+  const auto is_early = [](const FeatureRequest& feature) { return feature.name < "g"; };
+  std::erase_if(halves[0].features, std::not_fn(is_early));
+  std::erase_if(halves[1].features, is_early);
+  return halves;
 }
 
 class KernelsTest : public BackendTest {
@@ -87,7 +93,7 @@ TEST_P(KernelsTest, AgreeOnEveryDepthAndContent) {
          {Content::kScene, Content::kNoise, Content::kExtremes, Content::kFlat, Content::kBanded}) {
       SCOPED_TRACE(static_cast<int>(content));
       const std::vector<Clip> inputs = MakePair({{217, 179}, depth, Chroma::k444}, 3, content);
-      ExpectSameBits(EveryPath(inputs), inputs);
+      for (const Request& request : EveryPath(inputs)) ExpectSameBits(request, inputs);
     }
   }
   // That was every kernel there is, but for those of conversions and ladders. The CPU has fewer.
@@ -127,7 +133,7 @@ TEST_P(KernelsTest, AgreeOnEverySize) {
     for (const int depth : {8, 10}) {
       const std::vector<Clip> inputs = MakePair({size, depth, static_cast<Chroma>(index++ / 2 % 4)},
                                                 3, depth == 8 ? Content::kNoise : Content::kScene);
-      ExpectSameBits(EveryPath(inputs), inputs);
+      for (const Request& request : EveryPath(inputs)) ExpectSameBits(request, inputs);
     }
   }
 }
@@ -158,14 +164,15 @@ TEST_P(KernelsTest, AgreeOnALadderOfEveryMetric) {
   const std::vector<Clip> inputs = {
       MakeClip(format, 3, 0, Content::kBanded), MakeClip(format, 3, 1, Content::kBanded),
       MakeClip({{240, 160}}, 2, 3, Content::kBanded), MakeClip(format, 3, 2)};
-  const Request request = EveryPath(inputs);
-  ExpectSameBits(request, inputs);
-  const std::vector<Series> ladder = Must(Score(*rig_.client, request, inputs));
-  for (size_t r = 0; r < ladder.size(); ++r) {
-    Request alone = request;
-    alone.renditions = {request.renditions[r]};
-    EXPECT_EQ(ladder[r], ScoreAlone(alone, std::vector{inputs[0], inputs[r + 1]})[0])
-        << "rendition " << r;
+  for (const Request& request : EveryPath(inputs)) {
+    ExpectSameBits(request, inputs);
+    const std::vector<Series> ladder = Must(Score(*rig_.client, request, inputs));
+    for (size_t r = 0; r < ladder.size(); ++r) {
+      Request alone = request;
+      alone.renditions = {request.renditions[r]};
+      EXPECT_EQ(ladder[r], ScoreAlone(alone, std::vector{inputs[0], inputs[r + 1]})[0])
+          << "rendition " << r;
+    }
   }
 }
 
@@ -216,7 +223,8 @@ TEST_P(KernelsTest, SurviveSamplesBeyondTheDepth) {
       std::vector<Clip> inputs = MakePair({{217, 179}, 16}, 3, content);
       inputs.push_back(MakeClip({{216, 40}, 16}, 3, 1, content));
       for (Clip& clip : inputs) clip.format.depth = depth;
-      EXPECT_THAT(Score(*rig_.client, EveryPath(inputs), inputs), IsInvalid("out of range"));
+      for (const Request& request : EveryPath(inputs))
+        EXPECT_THAT(Score(*rig_.client, request, inputs), IsInvalid("out of range"));
     }
   }
   EXPECT_FALSE(rig_.lost);

@@ -85,7 +85,9 @@ absl::StatusOr<DaemonSet::DaemonSession> DaemonSet::Open(const Request& request,
                                                          const Acceptance* first_acceptance,
                                                          const std::stop_token& stop,
                                                          bool may_wait) {
-  Patience patience(retry_time_ * (may_wait ? 1 : 0), on_notice_);
+  // A later session's caller has told of the loss that it makes up for.
+  Patience patience(retry_time_ * (may_wait ? 1 : 0),
+                    first_acceptance == nullptr ? on_notice_ : nullptr);
   for (bool again = false; !stop.stop_requested(); again = true) {
     Refusals refusals;
     // The name of a Service without a ready pod has no address.

@@ -29,7 +29,8 @@ SegmentPlan PlanSegments(const Request& request, const Acceptance& acceptance,
       options.segment_frames.value_or(std::clamp(room / most, kShortestSegment, kLongestSegment)),
       kMaxFrameIndex);
   // Maps are too large to wait for those of an earlier segment.
-  const bool has_maps = !acceptance.renditions[0].maps.empty();
+  const bool has_maps = std::ranges::any_of(
+      acceptance.renditions, [](const RenditionTerms& terms) { return !terms.maps.empty(); });
   const int64_t workers =
       request.live_frame_rate > 0 || has_maps || !request.reference_hashes.empty() || length <= 0
           ? 1

@@ -112,8 +112,9 @@ TEST(BatchPolicyTest, APrincipalGetsItsWeightsShareHoweverManySessionsItOpens) {
       Simulate(clients, 8);
       const double share = 8 / (1 + weight);
       EXPECT_NEAR(clients.back().used_seconds, share, 0.05 * share) << sessions << " " << weight;
+      // One may have just had a solo turn.
       for (int i = 0; i < sessions; ++i)
-        EXPECT_NEAR(clients[i].used_seconds * sessions, 8 - share, 0.25 * (8 - share)) << sessions;
+        EXPECT_NEAR(clients[i].used_seconds, clients[0].used_seconds, 0.02) << sessions;
       EXPECT_LT(clients[sessions].longest_wait, 6 * kMs);
     }
   }

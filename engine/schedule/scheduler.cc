@@ -176,8 +176,10 @@ double Scheduler::UsedSeconds(const Handle& session) {
 double Scheduler::WaitingSeconds() {
   const MutexLock lock(mutex_);
   double seconds = 0;
-  for (const Handle& session : sessions_)
-    seconds += session->flow.ready_frames() * session->account.frame_seconds.value_or(0);
+  for (const Handle& session : sessions_) {
+    const int frames = session->flow.ready_frames() + session->account.frames_on_device;
+    seconds += frames * session->account.frame_seconds.value_or(0);
+  }
   return seconds;
 }
 

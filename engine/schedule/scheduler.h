@@ -75,7 +75,7 @@ class Scheduler {
   bool Busy(const Handle& session);
   double UsedSeconds(const Handle& session);
 
-  // What the frames that are ready, and have yet to be submitted, will take of the device.
+  // What the frames that are ready, or in its queue, will take of the device.
   double WaitingSeconds();
 
   // Fails every session, now and later, and returns their status.

@@ -93,7 +93,7 @@ def test_every_query_has_data_from_a_working_daemon_and_no_figure_outlives_it(
         eventually(lambda: not queries_without_data(query))
         for name in {name for rule in RULES for name in re.findall(r"vmafd_\w+", rule["expr"])}:
             assert query(name), name
-        eventually(lambda: daemon.sample("busy_ratio") > 0)
+        eventually(lambda: daemon.sample("busy_ratio") > 0 and daemon.sample("waiting_seconds") > 0)
         daemon.process.kill()
 
     eventually(lambda: query("up == 0"))
