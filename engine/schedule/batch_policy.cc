@@ -141,8 +141,10 @@ void BatchPolicy::Finish(SessionAccount& account, const Charge& charge,
   if (HasBacklog(account)) account.busy_until = now + kRefillTime;
   account.frames_on_device -= charge.frames;
   if (!IsBusy(account, now)) account.solo.reset();
+  std::optional<double> rough_seconds;
   if (times && !account.timed_at) {
-    const double measured = ChargeFor(times->busy_seconds, times->link_seconds) / charge.frames;
+    rough_seconds = ChargeFor(times->busy_seconds, times->link_seconds);
+    const double measured = *rough_seconds / charge.frames;
     account.frame_seconds = std::lerp(account.frame_seconds.value_or(measured), measured, 0.125);
   }
   if (times && charge.timed_alone && account.solo)
@@ -152,7 +154,10 @@ void BatchPolicy::Finish(SessionAccount& account, const Charge& charge,
   if (charge.live) return;
   PrincipalAccount& principal = PrincipalOf(account);
   account.charged_seconds += seconds - charge.estimated_seconds;
-  principal.charged_seconds += (seconds - charge.estimated_seconds) / principal.weight;
+  // A running mean long remembers the first, cold batches, for which a principal with many sessions
+  // would pay many times over.
+  principal.charged_seconds +=
+      (rough_seconds.value_or(seconds) - charge.estimated_seconds) / principal.weight;
   --account.queued_batches;
   queued_seconds_ = --queued_batches_ == 0 ? 0 : queued_seconds_ - charge.estimated_seconds;
 }

@@ -20,31 +20,32 @@ using Clips = std::array<test::CodedClip, 2>;
 
 constexpr int kClients = 8;
 
-// Prints the pairs a second, and the packets' bytes on the wire over those of the probes.
-void TimeProbes(const test::DaemonProcess& daemon, const Request& request, const Clips& clips,
-                const test::CodedScores& expected, double seconds) {
+// Gives the pairs a second, and the packets' bytes on the wire over those of the probes.
+std::string TimeProbes(const test::DaemonProcess& daemon, const Request& request,
+                       const Clips& clips, const test::CodedScores& expected, double seconds) {
   Tally tally;
   const auto before = daemon.Scrape();
+  const Clock::time_point start = Clock::now();
   std::vector<std::jthread> threads(kClients);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       const auto client = Connect(daemon.address(), {false});
-      for (bool is_first = true; !tally.stop; is_first = false) {
+      while (!tally.stop) {
         CHECK(Must(ScorePackets(*client, request, clips)) == expected) << "a score is wrong";
-        tally.running += is_first;
         tally.pairs += kDeliveryFrames;
       }
     });
   }
-  tally.AwaitSessions(kClients);
-  const double rate = tally.Rate(seconds);
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
   tally.stop = true;
   threads.clear();
+  const double rate = tally.pairs / SecondsSince(start);
   double bytes_of_a_probe = 0;
   for (const Packet& packet : clips[1].packets) bytes_of_a_probe += packet.data.size();
   const char* const name = "vmafd_packet_bytes_total";
   const double bytes = daemon.Scrape().at(name) - before.at(name);
-  absl::PrintF(" %10.0f %6.2f", rate, bytes * kDeliveryFrames / (bytes_of_a_probe * tally.pairs));
+  return absl::StrFormat(" %10.0f %6.2f", rate,
+                         bytes * kDeliveryFrames / (bytes_of_a_probe * tally.pairs));
 }
 
 }  // namespace
@@ -63,14 +64,15 @@ void BenchKept(const Settings& settings) {
     Request request = WithCodings({.models = {{}}, .model_scores_only = true}, clips);
     const test::CodedScores expected =
         Must(ScorePackets(*Must(OpenInProcess({Backend::kCpu})), request, clips));
-    absl::PrintF("%-6s", codec);
-    TimeProbes(daemon, request, clips, expected, 2 * settings.seconds);
+    // These make the decoders.
+    TimeProbes(daemon, request, clips, expected, 0.1);
+    const std::string sent = TimeProbes(daemon, request, clips, expected, 2 * settings.seconds);
     // This daemon sees no other reference, so the frames' numbers will do.
     for (char frame = 0; frame < kDeliveryFrames; ++frame)
       request.reference_hashes.push_back({frame});
     CHECK_OK(ScorePackets(*Connect(daemon.address()), request, clips));
-    TimeProbes(daemon, request, clips, expected, 2 * settings.seconds);
-    absl::PrintF("\n");
+    absl::PrintF("%-6s%s%s\n", codec, sent,
+                 TimeProbes(daemon, request, clips, expected, 2 * settings.seconds));
   }
 }
 

@@ -245,9 +245,7 @@ def test_no_job_and_no_stream_is_lost_while_pods_are_upgraded_and_killed(tmp_pat
         assert stream.result() == column(log)
     told = "".join(clients.told) + caplog.text
     moves, waits = told.count("going on from frame"), told.count("waiting up to")
-    print(
-        f"\n{len(jobs)} jobs, and streams of {[len(pairs) for pairs in sent]} frames, have their bits."
-    )
+    print(f"\n{len(jobs)} jobs, and streams of {list(map(len, sent))} frames, have their bits.")
     print(f"vmafc moved {moves} sessions to another pod, and clients waited {waits} times for one.")
     assert moves >= 2 * 3
     assert waits > 0

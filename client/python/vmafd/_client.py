@@ -62,7 +62,7 @@ class Capabilities:
 
 @dataclass(frozen=True)
 class ListedSession:
-    """An open session. `id` is NUMBER@ADDRESS, and `principal` the operator's name for its owner."""
+    """An open session. `id` is NUMBER@ADDRESS, and `principal` its owner's name, if any."""
 
     id: str
     name: str
