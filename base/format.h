@@ -37,6 +37,7 @@ enum class ColourRange : uint8_t { kUnspecified, kLimited, kFull };
 
 // What a picture's samples mean. The three numbers are code points of ITU-T H.273, as bitstreams
 // and FFmpeg have them. Tags never cause a conversion, and libvmaf's metrics do not read them.
+// Where a depth is raised, full range is multiplied and any other is shifted.
 struct Colour {
   static constexpr int kUnspecified = 2;
 

@@ -1,3 +1,4 @@
+// The tables by which clients and daemons alike change the levels of samples.
 #pragma once
 
 #include <algorithm>
@@ -19,6 +20,26 @@ inline std::vector<uint16_t> RangeTable(int depth, bool chroma, bool to_full) {
     const double exact =
         to_full ? (i - limited_zero) / gain + full_zero : (i - full_zero) * gain + limited_zero;
     table[i] = std::clamp<int>(std::lround(exact), 0, top);
+  }
+  return table;
+}
+
+// For each sample of a depth and range, what it becomes in another depth, and in either range.
+inline std::vector<uint16_t> DepthTable(int from_depth, bool from_full, int to_depth, bool to_full,
+                                        bool chroma) {
+  // Where black or no colour lies, and how many codes the whole signal spans.
+  const auto zero = [chroma](int depth, bool full) {
+    return (chroma ? 128 : (full ? 0 : 16)) << (depth - 8);
+  };
+  const auto span = [chroma](int depth, bool full) {
+    return full ? (1 << depth) - 1 : (chroma ? 224 : 219) << (depth - 8);
+  };
+  std::vector<uint16_t> table(size_t{1} << from_depth);
+  for (int i = 0; i < std::ssize(table); ++i) {
+    const double exact = static_cast<double>(i - zero(from_depth, from_full)) *
+                             span(to_depth, to_full) / span(from_depth, from_full) +
+                         zero(to_depth, to_full);
+    table[i] = std::clamp<int>(std::lround(exact), 0, (1 << to_depth) - 1);
   }
   return table;
 }

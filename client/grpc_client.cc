@@ -122,6 +122,10 @@ class RemoteTransport final : public Transport {
     v1::ScoreStreamResponse response;
     call_->Write(message);
     if (!call_->Read(&response)) VMAFD_RETURN_IF_ERROR(Refusal());
+    if (ScalesFullRange(request) && !response.acceptance().scales_full_range()) {
+      return absl::FailedPreconditionError(
+          "the daemon is too old to scale full range to another depth; send both inputs at one");
+    }
     VMAFD_ASSIGN_OR_RETURN(acceptance_, FromProto(response.acceptance()));
     if (!AcceptanceFitsRequest(acceptance_, request))
       return absl::InternalError("the daemon's acceptance does not fit the request");

@@ -289,6 +289,7 @@ v1::Acceptance ToProto(const Acceptance& acceptance) {
   out.set_window_count(acceptance.window);
   out.set_slot_bytes(static_cast<int64_t>(acceptance.slot_bytes));
   out.set_lag_count(acceptance.lag);
+  out.set_scales_full_range(true);
   out.set_reference_kept(acceptance.reference_is_kept);
   out.set_monitored(acceptance.is_monitored);
   out.set_context_before_count(acceptance.context_before);

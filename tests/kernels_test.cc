@@ -192,16 +192,17 @@ TEST_P(KernelsTest, AgreeOnLaddersAndConversions) {
       const auto make = [&](const Format& format, int distortion) {
         return MakeClip(format, 3, distortion, content);
       };
-      const std::vector<Clip> inputs = {make({{161, 91}}, 0),
-                                        make({{161, 91}}, 1),
-                                        make({{80, 46}}, 2),
-                                        make({{500, 301}}, 3),
-                                        make({{7, 3}}, 1),
-                                        ToSemiPlanar(make({{161, 91}}, 4)),
-                                        ToSemiPlanar(make({{107, 61}, 10}, 2)),
-                                        make({{161, 91}, 10, Chroma::k444}, 1),
-                                        make({{400, 60}, 16, Chroma::k422}, 2),
-                                        make({{90, 90}, 12, Chroma::kMono}, 2)};
+      std::vector<Clip> inputs = {make({{161, 91}}, 0),
+                                  make({{161, 91}}, 1),
+                                  make({{80, 46}}, 2),
+                                  make({{500, 301}}, 3),
+                                  make({{7, 3}}, 1),
+                                  ToSemiPlanar(make({{161, 91}}, 4)),
+                                  ToSemiPlanar(make({{107, 61}, 10}, 2)),
+                                  make({{161, 91}, 10, Chroma::k444}, 1),
+                                  make({{400, 60}, 16, Chroma::k422}, 2),
+                                  make({{90, 90}, 12, Chroma::kMono}, 2)};
+      if (content == Content::kExtremes) inputs[0].format.colour.range = ColourRange::kFull;
       Request request = RequestFor(inputs);
       request.features.push_back({"vif", {{"vif_enhn_gain_limit", "1.3"}}});
       request.scaler = scaler;

@@ -1,5 +1,9 @@
 // Sessions with several renditions, and inputs that need converting.
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "tests/support/engine_test.h"
 
 namespace vmafd::test {
@@ -85,6 +89,41 @@ TEST_P(LadderTest, AShallowerInputIsShiftedUp) {
       SetSample(shifted.format, shifted.pictures[frame], i, shallow.pictures[frame][i] << 2);
   }
   EXPECT_EQ(ScorePair(reference, shallow), ScorePair(reference, shifted));
+}
+
+// The same pictures, multiplied to a greater depth.
+Clip ScaledTo(int depth, const Clip& shallow) {
+  Clip deep = shallow;
+  deep.format.depth = depth;
+  const double gain = ((1 << depth) - 1.0) / ((1 << shallow.format.depth) - 1);
+  for (size_t frame = 0; frame < deep.pictures.size(); ++frame) {
+    deep.pictures[frame].resize(deep.format.frame_bytes());
+    for (int64_t i = 0; i < std::ssize(deep.pictures[frame]) / 2; ++i) {
+      const int zero = i < deep.format.size.area() ? 0 : 128;
+      const int sample = SampleAt(shallow.format, shallow.pictures[frame], i);
+      const double exact =
+          (sample - (zero << (shallow.format.depth - 8))) * gain + (zero << (depth - 8));
+      SetSample(deep.format, deep.pictures[frame], i,
+                std::clamp<int>(std::lround(exact), 0, (1 << depth) - 1));
+    }
+  }
+  return deep;
+}
+
+TEST_P(LadderTest, AShallowerInputThatStatesFullRangeIsMultiplied) {
+  for (const auto& [from, to] : {std::pair(8, 10), std::pair(10, 16)}) {
+    for (const Size size : {Size{131, 75}, Size{67, 41}}) {
+      const Clip deep = MakeClip({{131, 75}, to}, 3, 0, Content::kNoise);
+      Clip shallow = MakeClip({size, from}, 3, 2, Content::kNoise);
+      const Series shifted = ScorePair(deep, shallow);
+      shallow.format.colour.range = ColourRange::kFull;
+      const Series scaled = ScorePair(deep, ScaledTo(to, shallow));
+      EXPECT_NE(scaled, shifted);
+      EXPECT_EQ(ScorePair(deep, shallow), scaled);
+      EXPECT_EQ(ScorePair(deep, ToSemiPlanar(shallow)), scaled);
+      EXPECT_EQ(ScorePair(shallow, deep), ScorePair(ScaledTo(to, shallow), deep));
+    }
+  }
 }
 
 TEST_P(LadderTest, TheAcceptanceRecordsConversions) {

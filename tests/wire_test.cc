@@ -2,12 +2,48 @@
 
 #include <functional>
 
+#include "grpcpp/server_builder.h"
 #include "tests/daemon_fixture.h"
 
 namespace vmafd::test {
 namespace {
 
 using absl::StatusCode;
+
+// Accepts whatever is opened, and says nothing that release 0.1.0 could not.
+class OlderDaemon final : public v1::ScoringService::Service {
+ public:
+  grpc::Status GetCapabilities(grpc::ServerContext*, const v1::GetCapabilitiesRequest*,
+                               v1::GetCapabilitiesResponse*) override {
+    return grpc::Status::OK;
+  }
+
+  grpc::Status ScoreStream(
+      grpc::ServerContext*,
+      grpc::ServerReaderWriter<v1::ScoreStreamResponse, v1::ScoreStreamRequest>* call) override {
+    v1::ScoreStreamResponse response;
+    response.mutable_acceptance()->set_window_count(4);
+    call->Write(response);
+    return grpc::Status::OK;
+  }
+};
+
+TEST(OlderDaemonTest, OneThatWouldShiftFullRangeIsRefused) {
+  OlderDaemon service;
+  int port = 0;
+  const auto server = grpc::ServerBuilder()
+                          .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+                          .RegisterService(&service)
+                          .BuildAndStart();
+  const Request request = {
+      .reference = {{64, 64}, 10},
+      .renditions = {{.size = {64, 64}, .colour = {.range = ColourRange::kFull}}},
+      .features = {{"psnr"}}};
+  const absl::Status refusal =
+      Connect(absl::StrCat("127.0.0.1:", port), {})->Open(request, nullptr).status();
+  EXPECT_EQ(refusal.code(), StatusCode::kFailedPrecondition);
+  EXPECT_THAT(refusal.message(), testing::HasSubstr("too old to scale full range"));
+}
 
 class WireTest : public DaemonFixture {};
 

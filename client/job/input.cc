@@ -106,8 +106,7 @@ Colour Input::ColourOf(const ChangedTraits& changed) const {
 bool Input::IsScoredAsStored(const VideoReader::Frame& frame) const {
   return frame.changed == nullptr && !preparation.crop && !converts_range() &&
          preparation.turn.is_upright() && options.deinterlace == Deinterlace::kNo &&
-         !preparation.ConvertsColourOf(description.first) &&
-         preparation.depth <= reader.format().depth &&
+         !preparation.ConvertsColourOf(description.first) && !raises_depth() &&
          preparation.resized.value_or(reader.format()) == reader.format();
 }
 
@@ -118,14 +117,14 @@ std::string Input::WhyPreparedHere() const {
   if (options.follow_changes) return "its format may change";
   if (!thinning.keeps_all() && index == nullptr && reader.compressed() != nullptr)
     return "it is thinned, and has no index";
-  return preparation.depth > reader.format().depth ? "its depth is scaled" : "";
+  return raises_depth() && converts_range() ? "its range and its depth change in one step" : "";
 }
 
 bool Input::PacketsMayChangeTo(const PictureTraits& changed) const {
   const bool range_changes =
       IsFullRange(WithUsersTags(changed, options.colour)) != IsFullRange(description.first.colour);
   return changed.format == reader.format() && changed.model == description.first.model &&
-         !(range_changes && preparation.matches_range);
+         !(range_changes && (preparation.matches_range || raises_depth()));
 }
 
 absl::Status Input::MeetChange(const PictureTraits& changed) const {

@@ -79,6 +79,8 @@ class Input : public InputPlan {
   // Whether the samples that are scored have full range, and whether they had the other.
   bool full_range() const { return IsFullRange(preparation.colour); }
   bool converts_range() const { return IsFullRange(description.first.colour) != full_range(); }
+  // Whether its pictures are made deeper before the engine compares their format with another's.
+  bool raises_depth() const { return preparation.depth > reader.format().depth; }
   // What the scored samples of a picture mean.
   Colour ColourOf(const ChangedTraits& changed) const;
 

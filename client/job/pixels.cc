@@ -1,7 +1,6 @@
 #include "client/job/pixels.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <utility>
 
@@ -13,30 +12,6 @@ namespace {
 // The unused low bits of a sample.
 int Padding(const Format& format) {
   return format.layout == Layout::kSemiPlanar && format.depth > 8 ? 16 - format.depth : 0;
-}
-
-// Where black or no colour lies, and how many codes the whole signal spans.
-struct Levels {
-  Levels(int depth, bool chroma, bool full)
-      : zero((chroma ? 128 : (full ? 0 : 16)) << (depth - 8)),
-        span(full ? (1 << depth) - 1 : (chroma ? 224 : 219) << (depth - 8)) {}
-
-  int zero;
-  int span;
-};
-
-std::vector<uint16_t> LevelTable(int from_depth, bool from_full, int depth, bool to_full,
-                                 bool chroma) {
-  // A daemon converts the range of packets by this table.
-  if (from_depth == depth) return RangeTable(depth, chroma, to_full);
-  const Levels from(from_depth, chroma, from_full);
-  const Levels to(depth, chroma, to_full);
-  std::vector<uint16_t> table(size_t{1} << from_depth);
-  for (int i = 0; i < std::ssize(table); ++i) {
-    const double exact = static_cast<double>(i - from.zero) * to.span / from.span + to.zero;
-    table[i] = std::clamp<int>(std::lround(exact), 0, (1 << depth) - 1);
-  }
-  return table;
 }
 
 }  // namespace
@@ -101,7 +76,8 @@ void ConvertLevels(std::vector<uint8_t>& frame, Format& format, bool from_full, 
   std::vector<uint8_t> converted(format.frame_bytes());
   for (int plane = 0; plane < from.plane_count(); ++plane) {
     const std::vector<uint16_t> table =
-        LevelTable(from.depth, from_full, depth, to_full, plane > 0);
+        from.depth == depth ? RangeTable(depth, plane > 0, to_full)
+                            : DepthTable(from.depth, from_full, depth, to_full, plane > 0);
     WithSampleType(from, [&]<typename From>(From) {
       WithSampleType(format, [&]<typename To>(To) {
         const From* in = PlaneOf<const From>(frame.data(), from, plane);

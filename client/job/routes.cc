@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -22,10 +23,21 @@ std::string WhyNoPackets(const JobOptions& job, bool is_fleet, const Pairing& pa
   return is_fleet ? "an input cannot be read again if a daemon is lost" : "";
 }
 
-std::string WhyNotThisInput(const JobOptions& job, const DecodingOffer& offer, const Input& input) {
+// The engine would raise the reference to each rendition's own depth.
+bool NeedsOneDepthForAll(const Input& input, const Pairing& pairing) {
+  const auto has_another = [&](const Input& rendition) {
+    return rendition.reader.format().depth != input.format.depth;
+  };
+  return &input == pairing.inputs.data() && input.raises_depth() &&
+         std::ranges::any_of(std::span(pairing.inputs).subspan(1), has_another);
+}
+
+std::string WhyNotThisInput(const JobOptions& job, const DecodingOffer& offer,
+                            const Pairing& pairing, const Input& input) {
   const CompressedReader& reader = *input.reader.compressed();
   if (std::string why = reader.why_only_here(); !why.empty()) return why;
   if (std::string why = input.WhyPreparedHere(); !why.empty()) return why;
+  if (NeedsOneDepthForAll(input, pairing)) return "its depth is scaled for a ladder of several";
   const std::string& codec = reader.codec().name;
   if (std::ranges::count(offer.hardware_codecs, codec) > 0) return "";
   if (job.scorer.server.empty())
@@ -81,7 +93,7 @@ void ChooseRoutes(const JobOptions& job, const DecodingOffer& offer, bool is_fle
   const std::string common = why_none.empty() ? WhyNoPackets(job, is_fleet, pairing) : why_none;
   for (Input& input : pairing.inputs) {
     if (!IsCompressed(input)) continue;
-    const std::string why = common.empty() ? WhyNotThisInput(job, offer, input) : common;
+    const std::string why = common.empty() ? WhyNotThisInput(job, offer, pairing, input) : common;
     DecodeHere(input, why);
     input.sends_packets = why.empty();
   }
@@ -111,6 +123,12 @@ Request RequestFor(Request request, std::span<const Input> inputs, int64_t most_
     }
     if (input.converts_range())
       coding.range_change = input.full_range() ? RangeChange::kToFull : RangeChange::kToLimited;
+    // Every daemon that takes packets also scales full range.
+    if (input.raises_depth()) {
+      Format& format = i == 0 ? request.reference : request.renditions[i - 1];
+      format.depth = input.reader.format().depth;
+      format.colour.range = input.preparation.colour.range;
+    }
     // With an index, each packet says whether it is used.
     if (input.index == nullptr) {
       coding.skip_count = input.FileFrame(0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/frame_ledger.h"
 #include "base/status.h"
@@ -36,7 +37,14 @@ std::string DescribeConversion(int input, const Format& from, const Format& to, 
   const bool scaled = from.size != to.size || from.plane_size(last) != to.plane_size(last);
   const char* method = scaler == Scaler::kBicubic ? ", bicubic" : ", Lanczos";
   return absl::StrCat(input == 0 ? "reference: " : "distorted: ", ToString(from), " to ",
-                      ToString(to), scaled ? method : "");
+                      ToString(to), IsScaledTo(to.depth, from) ? ", as full range" : "",
+                      scaled ? method : "");
+}
+
+// What the metrics take an input to have been before its conversion. One whose depth is scaled
+// counts as that deep, as it would had the client scaled it.
+Format EncodedFormat(const Format& input, int depth) {
+  return IsScaledTo(depth, input) ? ingest::DepthScaling::FormatAfter(input, depth) : input;
 }
 
 Extent Rounded(Extent extent, size_t alignment) {
@@ -101,7 +109,8 @@ class Planner {
         VMAFD_ASSIGN_OR_RETURN(plan_.sensitivities, store_.SensitivityTable());
       }
       for (uint32_t left = group.renditions; left != 0;) {
-        const Format& encoded = request_.renditions[std::countr_zero(left)];
+        const Format encoded =
+            EncodedFormat(request_.renditions[std::countr_zero(left)], group.format.depth);
         const uint32_t served = metric->reads_encoded_format ? left & EncodedLike(encoded) : left;
         left &= ~served;
         auto planned = metric->plan(
@@ -122,7 +131,7 @@ class Planner {
   uint32_t EncodedLike(const Format& format) const {
     uint32_t renditions = 0;
     for (size_t r = 0; r < request_.renditions.size(); ++r) {
-      const Format& other = request_.renditions[r];
+      const Format other = EncodedFormat(request_.renditions[r], request_.reference.depth);
       if (other.size == format.size && other.depth == format.depth && other.colour == format.colour)
         renditions |= 1u << r;
     }
@@ -157,17 +166,25 @@ class Planner {
     const Format& from = plan_.input_format(input);
     if (!ingest::Conversion::Needed(from, group.format, planes)) return input;
     const uint32_t served = input == 0 ? group.renditions : 1u << (input - 1);
-    const int converted = static_cast<int>(plan_.picture_bytes.size());
-    plan_.picture_bytes.push_back(group.format.frame_bytes(planes));
-    plan_.conversions.push_back(
-        MakeStep(std::make_unique<ingest::Conversion>(from, group.format, planes, request_.scaler),
-                 served, input, {converted}, true));
+    int picture = input;
+    const auto convert = [&](std::unique_ptr<Stage> stage, const Format& to) {
+      const int source = std::exchange(picture, static_cast<int>(plan_.picture_bytes.size()));
+      plan_.picture_bytes.push_back(to.frame_bytes(planes));
+      plan_.conversions.push_back(MakeStep(std::move(stage), served, source, {picture}, true));
+    };
+    const Format levelled = EncodedFormat(from, group.format.depth);
+    if (levelled != from)
+      convert(std::make_unique<ingest::DepthScaling>(from, levelled.depth, planes), levelled);
+    if (ingest::Conversion::Needed(levelled, group.format, planes)) {
+      convert(std::make_unique<ingest::Conversion>(levelled, group.format, planes, request_.scaler),
+              group.format);
+    }
     for (size_t r = 0; r < request_.renditions.size(); ++r) {
       if ((served >> r & 1) == 0) continue;
       plan_.acceptance.renditions[r].conversions.push_back(
           DescribeConversion(input, from, group.format, planes, request_.scaler));
     }
-    return converted;
+    return picture;
   }
 
   void AddSteps(const Group& group, GroupPlans plans) {

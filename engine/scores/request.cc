@@ -77,6 +77,13 @@ absl::StatusOr<Backend> ParseBackend(std::string_view name) {
   return Invalid("the back end must be auto, cuda or cpu, not ", Quoted(name));
 }
 
+bool ScalesFullRange(const Request& request) {
+  return std::ranges::any_of(request.renditions, [&](const Format& rendition) {
+    return IsScaledTo(request.reference.depth, rendition) ||
+           IsScaledTo(rendition.depth, request.reference);
+  });
+}
+
 absl::Status CheckName(std::string_view name) {
   constexpr size_t kLongest = 64;
   constexpr std::string_view kSigns = " ._-:/+@";

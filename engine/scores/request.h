@@ -101,6 +101,14 @@ struct Request {
   bool operator==(const Request&) const = default;
 };
 
+// Whether the input is multiplied to reach `depth`, where any other would be shifted.
+inline bool IsScaledTo(int depth, const Format& input) {
+  return input.colour.range == ColourRange::kFull && input.depth < depth;
+}
+
+// Whether that is so for any input of the request.
+bool ScalesFullRange(const Request& request);
+
 // For a name that may become a label of the daemon's metrics.
 absl::Status CheckName(std::string_view name);
 

@@ -1,5 +1,6 @@
 #include "kernels/ingest/ingest.h"
 
+#include "base/range_table.h"
 #include "base/status.h"
 
 namespace vmafd::ingest {
@@ -43,6 +44,35 @@ absl::Status RangeCheck::Verdict(const uint8_t* sums) const {
                    (1 << arguments_.depth) - 1, "); check the bit depth");
   }
   return absl::OkStatus();
+}
+
+Format DepthScaling::FormatAfter(Format from, int depth) {
+  from.depth = depth;
+  from.layout = Layout::kPlanar;
+  return from;
+}
+
+DepthScaling::DepthScaling(const Format& from, int depth, Planes planes) {
+  arguments_.from_depth = from.depth;
+  arguments_.padding_bits = PaddingBits(from);
+  arguments_.planes = from.plane_count(planes);
+  for (int plane = 0; plane < arguments_.planes; ++plane) {
+    const bool paired = plane > 0 && from.layout == Layout::kSemiPlanar;
+    arguments_.from[plane] = {
+        paired ? SampleOffset(from, 1) + plane - 1 : SampleOffset(from, plane), paired ? 2 : 1,
+        static_cast<int>(from.plane_size(plane).area())};
+    arguments_.to_offsets[plane] = SampleOffset(from, plane);
+  }
+  for (const bool chroma : {false, true}) {
+    needs_.AddConstants<uint16_t>(
+        DepthTable(from.depth, /*from_full=*/true, depth, /*to_full=*/true, chroma));
+  }
+}
+
+void DepthScaling::Enqueue(Launcher& launcher) const {
+  ScaleDepthArguments arguments = arguments_;
+  arguments.batch = launcher.batch();
+  VMAFD_LAUNCH(ScaleDepth, launcher, arguments);
 }
 
 bool Conversion::Needed(const Format& from, const Format& to, Planes planes) {

@@ -27,6 +27,20 @@ class RangeCheck final : public Stage {
   CheckArguments arguments_{};
 };
 
+// Writes the batch's reference, which has full range, to its conversion target: planar, at a
+// greater depth, and multiplied so that white stays white.
+class DepthScaling final : public Stage {
+ public:
+  static Format FormatAfter(Format from, int depth);
+
+  DepthScaling(const Format& from, int depth, Planes planes);
+
+  void Enqueue(Launcher& launcher) const override;
+
+ private:
+  ScaleDepthArguments arguments_{};
+};
+
 // Writes the batch's reference, in another format, to its conversion target. `to` is planar, at
 // least as deep as `from`, and has no plane that `from` lacks.
 class Conversion final : public Stage {

@@ -164,5 +164,11 @@ void ConvertOnCpu(Launcher& launcher, const ConvertArguments& arguments) {
   HWY_DYNAMIC_DISPATCH(Convert)(launcher, arguments);
 }
 
+void ScaleDepthOnCpu(Launcher& launcher, const ScaleDepthArguments& arguments) {
+  const auto launch = arguments.from_depth == 8 ? team::LaunchCpu<DepthScaler<uint8_t>>
+                                                : team::LaunchCpu<DepthScaler<uint16_t>>;
+  launch(launcher, kKernels[3], DepthScaler<uint8_t>::GridOf(arguments), arguments);
+}
+
 }  // namespace vmafd::ingest
 #endif

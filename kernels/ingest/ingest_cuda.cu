@@ -126,4 +126,10 @@ void ConvertOnCuda(Launcher& launcher, const ConvertArguments& arguments) {
       kThreads, arguments);
 }
 
+void ScaleDepthOnCuda(Launcher& launcher, const ScaleDepthArguments& arguments) {
+  const auto launch = arguments.from_depth == 8 ? team::LaunchCuda<DepthScaler<uint8_t>, kThreads>
+                                                : team::LaunchCuda<DepthScaler<uint16_t>, kThreads>;
+  launch(launcher, kKernels[3], DepthScaler<uint8_t>::GridOf(arguments), arguments);
+}
+
 }  // namespace vmafd::ingest

@@ -6,12 +6,13 @@
 #include <cstdint>
 
 #include "kernels/common/launcher.h"
+#include "kernels/common/team.h"
 #include "kernels/ingest/scaler.h"
 
 namespace vmafd::ingest {
 
-inline constexpr std::array<const char*, 3> kKernels = {"check_range", "convert_across",
-                                                        "convert_down"};
+inline constexpr std::array<const char*, 4> kKernels = {"check_range", "convert_across",
+                                                        "convert_down", "scale_depth"};
 
 // The greatest sample of each plane, if it is beyond the depth, and else 0.
 struct Excess {
@@ -90,9 +91,57 @@ VMAFD_HOST_DEVICE uint32_t Finish(int32_t sum, int shift, int depth) {
   return Clamp(RoundShift(sum, shift), 0, (1 << depth) - 1);
 }
 
+// Where the samples of one plane lie in a picture.
+struct PlaneSamples {
+  int first;
+  int step;
+  int count;
+};
+
+// The constants are a table for luma and then one for chroma, with an entry for each old sample.
+struct ScaleDepthArguments {
+  Batch batch;
+  int from_depth;
+  // The bits below a high-aligned sample.
+  int padding_bits;
+  int planes;
+  PlaneSamples from[3];
+  int to_offsets[3];
+};
+
+// A task's x is a piece of a plane, its y the plane and its z the frame.
+template <typename T>
+struct DepthScaler {
+  using Arguments = ScaleDepthArguments;
+  using Memory = team::NoMemory;
+  static constexpr int kPieceSamples = 4096;
+
+  static Grid GridOf(const Arguments& arguments) {
+    return {DivideUp(arguments.from[0].count, kPieceSamples), arguments.planes,
+            arguments.batch.frames};
+  }
+
+  static VMAFD_HOST_DEVICE void Run(const Arguments& arguments, Task task, Memory&) {
+    const PlaneSamples plane = arguments.from[task.y];
+    const int begin = task.x * kPieceSamples;
+    const int padding_bits = arguments.padding_bits;
+    const int greatest = (1 << arguments.from_depth) - 1;
+    const uint16_t* table = reinterpret_cast<const uint16_t*>(arguments.batch.constants) +
+                            (task.y > 0 ? greatest + 1 : 0);
+    const T* from = arguments.batch.reference<T>(task.z) + plane.first;
+    uint16_t* to =
+        arguments.batch.conversion_target<uint16_t>(task.z) + arguments.to_offsets[task.y];
+    team::For(Min(kPieceSamples, plane.count - begin), [&](int i) {
+      to[begin + i] = table[Min(from[(begin + i) * plane.step] >> padding_bits, greatest)];
+    });
+  }
+};
+
 void CheckOnCpu(Launcher& launcher, const CheckArguments& arguments);
 void CheckOnCuda(Launcher& launcher, const CheckArguments& arguments);
 void ConvertOnCpu(Launcher& launcher, const ConvertArguments& arguments);
 void ConvertOnCuda(Launcher& launcher, const ConvertArguments& arguments);
+void ScaleDepthOnCpu(Launcher& launcher, const ScaleDepthArguments& arguments);
+void ScaleDepthOnCuda(Launcher& launcher, const ScaleDepthArguments& arguments);
 
 }  // namespace vmafd::ingest

@@ -154,6 +154,29 @@ def test_full_range_is_scaled_to_another_depth(both):
     both.sound("-r t.y4m -d a.y4m -n --feature cambi=enc_bitdepth=8")
 
 
+def test_full_range_packets_are_scaled_by_the_daemon_as_by_the_client(bench_for):
+    daemon = bench_for("packets")
+    daemon.make(
+        """y4m r8.y4m full.y4m -vf scale=out_range=pc -color_range pc
+        y4m full.y4m deep.y4m -pix_fmt yuv420p10le -color_range pc
+        y4m full.y4m small.y4m -vf scale=256:144 -color_range pc
+        for name in full small; do h264 $name.y4m $name.mp4 --input-range pc --range pc; done"""
+    )
+    features = f"{PSNR} --feature cambi --feature ssimulacra2"
+    for pair, coded in (
+        ("deep.y4m -d small.mp4", "distorted"),
+        ("full.mp4 -d deep.y4m", "reference"),
+    ):
+        sent = daemon.score(f"-r {pair} {features}")
+        assert sent.details[coded]["decoder"].startswith("software, in the daemon")
+        assert (
+            sent.log["frames"]
+            == daemon.score(f"-r {pair} {features} --decode_locally").log["frames"]
+        )
+    ladder = daemon.run(f"-r full.mp4 -d deep.y4m -d small.mp4 {PSNR} --json -o a.json -o b.json")
+    assert "for a ladder" in daemon.read("a.json").details["reference"]["decoder"], ladder.stderr
+
+
 def test_film_grain_is_noted_and_left_out_on_request(everywhere):
     everywhere.make(
         """ff -i r8.y4m -c:v libsvtav1 -preset 10 -crf 30 -svtav1-params film-grain=30 t.mkv

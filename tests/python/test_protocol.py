@@ -3,10 +3,12 @@
 import importlib
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
 
+import vmafd
 from support import ROOT, Clip, column, run, vmafc_log
 
 
@@ -56,3 +58,24 @@ def test_grpcurl_lists_and_calls_the_service_as_the_docs_show(daemon):
     summary = json.loads(out[out.rindex("\n{") :])["summary"]
     # One of four samples is off by 2, so the mean squared error is 1.
     assert summary["renditions"][0]["pooled"][0]["mean"] == pytest.approx(48.1308036)
+
+
+def test_a_daemon_that_would_shift_full_range_is_refused():
+    def accept(requests, context):
+        next(requests)
+        # A response whose acceptance has a window of 4, and nothing that the release lacks.
+        yield bytes([0x0A, 2, 0x38, 4])
+
+    handlers = {"ScoreStream": grpc.stream_stream_rpc_method_handler(accept)}
+    older = grpc.server(
+        ThreadPoolExecutor(2),
+        [grpc.method_handlers_generic_handler("vmafd.v1.ScoringService", handlers)],
+    )
+    port = older.add_insecure_port("127.0.0.1:0")
+    older.start()
+    deep, shallow = vmafd.Format(64, 64, 10), vmafd.Format(64, 64, full_range=True)
+    with vmafd.Client(f"127.0.0.1:{port}") as client:
+        for formats in ((deep, shallow), (shallow, deep)):
+            with pytest.raises(vmafd.InvalidRequestError, match="too old to scale full range"):
+                client.open(*formats)
+    older.stop(None)

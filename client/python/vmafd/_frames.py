@@ -21,6 +21,7 @@ Frame: TypeAlias = NDArray[Any] | Sequence[NDArray[Any]]
 """
 
 _CHROMAS = {"420": "YUV420", "422": "YUV422", "444": "YUV444", "400": "MONOCHROME"}
+_FULL_RANGE = 2
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Format:
     """Subsampled sides round up. Semi-planar 4:2:0 is NV12 at 8 bits and P010 at 10.
 
     cvvdp, pu_psnr and xpsnr take options from the reference's last four fields. `matrix` and
-    `transfer` are code points of ITU-T H.273: 9 is BT.2020, 16 is PQ and 18 is HLG.
+    `transfer` are code points of ITU-T H.273: 9 is BT.2020, 16 is PQ and 18 is HLG. An input with
+    `full_range` is multiplied to reach the other's depth, and any other is shifted.
     """
 
     width: int
@@ -81,6 +83,18 @@ def to_wire(format: Format) -> dict[str, Any]:
         rate = Fraction(format.frame_rate).limit_denominator(100_000)
         wire["frame_rate"] = {"numerator": rate.numerator, "denominator": rate.denominator}
     return wire
+
+
+def scales_full_range(opening: Any) -> bool:
+    """Whether an input of the message states full range, and is scored at a greater depth."""
+
+    def is_scaled(own: Any, other: Any) -> bool:
+        return bool(own.colour.range == _FULL_RANGE and own.bit_depth < other.bit_depth)
+
+    return any(
+        is_scaled(rendition, opening.reference) or is_scaled(opening.reference, rendition)
+        for rendition in opening.renditions
+    )
 
 
 def _planes(frame: Frame, format: Format) -> list[NDArray[Any]]:

@@ -18,7 +18,7 @@ from vmafd._errors import (
     from_lost_call,
     from_rpc,
 )
-from vmafd._frames import Format, Frame, leading_bytes
+from vmafd._frames import Format, Frame, leading_bytes, scales_full_range
 from vmafd._outbox import Outbox
 from vmafd._packets import Coding, Packet, as_packet
 from vmafd._pooling import Pooler
@@ -228,9 +228,16 @@ class Session:
             if self._over():
                 call.cancel()
         try:
-            return next(call).acceptance
+            acceptance = next(call).acceptance
         except grpc.RpcError as error:
             raise from_rpc(error) from None
+        if scales_full_range(opening.opening) and not acceptance.scales_full_range:
+            raise InvalidRequestError(
+                "the daemon is too old to scale full range to another depth; "
+                "send both inputs at one",
+                "FAILED_PRECONDITION",
+            )
+        return acceptance
 
     def _use_call(self, opening: Any, renditions: Iterable[int], acceptance: Any) -> None:
         self._renditions = list(renditions)
