@@ -7,8 +7,11 @@
 
 #ifdef __CUDACC__
 #define VMAFD_HOST_DEVICE __host__ __device__ __forceinline__
+// Keeps a function behind a branch, where the compiler might have every thread step through it.
+#define VMAFD_RARELY_CALLED __host__ __device__ __noinline__ inline
 #else
 #define VMAFD_HOST_DEVICE inline
+#define VMAFD_RARELY_CALLED inline
 #endif
 
 namespace vmafd {

@@ -2,7 +2,7 @@
 // (lanes.cuh). Included once for each instruction set. No operation may meet a NaN that matters.
 //
 // Code on lanes lies between VMAFD_BEFORE_LANES and VMAFD_AFTER_LANES, in the namespace
-// vmafd::NAME::VMAFD_LANES. Floats, Wides and Ints each have kLanes lanes.
+// vmafd::NAME::VMAFD_LANES. Floats, Wides, Ints and Words each have kLanes lanes.
 
 #if defined(VMAFD_KERNELS_COMMON_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef VMAFD_KERNELS_COMMON_LANES_INL_H_
@@ -37,6 +37,8 @@ namespace vmafd::HWY_NAMESPACE {
 using Floats = F32;
 using Wides = Doubles;
 using Ints = I32;
+// Unsigned, and their arithmetic wraps.
+using Words = U32;
 using Truths = hn::Mask<decltype(kF32)>;
 
 HWY_INLINE Floats All(float value) { return hn::Set(kF32, value); }
@@ -70,6 +72,7 @@ HWY_INLINE WideTruths operator>(Wides a, Wides b) {
   return {a.half[0] > b.half[0], a.half[1] > b.half[1]};
 }
 HWY_INLINE Ints AllInts(int value) { return hn::Set(kI32, value); }
+HWY_INLINE Words AllWords(uint32_t value) { return hn::Set(kU32, value); }
 
 VMAFD_ARITHMETIC(+)
 VMAFD_ARITHMETIC(-)
@@ -82,6 +85,7 @@ VMAFD_WITH_SCALAR(+, Ints, int, AllInts)
 VMAFD_WITH_SCALAR(-, Ints, int, AllInts)
 VMAFD_WITH_SCALAR(*, Ints, int, AllInts)
 VMAFD_WITH_SCALAR(&, Ints, int, AllInts)
+VMAFD_WITH_SCALAR(*, Words, uint32_t, AllWords)
 
 HWY_INLINE Floats Select(Truths condition, Floats a, Floats b) {
   return hn::IfThenElse(condition, a, b);
@@ -91,6 +95,7 @@ HWY_INLINE Wides Select(WideTruths condition, Wides a, Wides b) {
           hn::IfThenElse(condition.half[1], a.half[1], b.half[1])};
 }
 HWY_INLINE Truths Both(Truths a, Truths b) { return hn::And(a, b); }
+HWY_INLINE Truths Either(Truths a, Truths b) { return hn::Or(a, b); }
 HWY_INLINE bool Everywhere(Truths condition) { return hn::AllTrue(kF32, condition); }
 HWY_INLINE Floats Larger(Floats a, Floats b) { return hn::Max(a, b); }
 HWY_INLINE Floats Smaller(Floats a, Floats b) { return hn::Min(a, b); }
@@ -101,6 +106,9 @@ HWY_INLINE Wides Root(Wides a) { return {hn::Sqrt(a.half[0]), hn::Sqrt(a.half[1]
 
 HWY_INLINE Wides Widen(Wides a) { return a; }
 HWY_INLINE Wides Widen(Floats a) {
+  return {hn::PromoteLowerTo(kF64, a), hn::PromoteUpperTo(kF64, a)};
+}
+HWY_INLINE Wides Widen(Words a) {
   return {hn::PromoteLowerTo(kF64, a), hn::PromoteUpperTo(kF64, a)};
 }
 HWY_INLINE Floats Narrow(Wides a) {
@@ -118,6 +126,8 @@ template <int kBits>
 HWY_INLINE Ints ShiftedDown(Ints a) {
   return hn::ShiftRight<kBits>(a);
 }
+HWY_INLINE Words LowHalf(Words a) { return a & AllWords(0xffff); }
+HWY_INLINE Words HighHalf(Words a) { return hn::ShiftRight<16>(a); }
 // Rounds down a value that is not negative.
 HWY_INLINE Ints Third(Ints a) { return MulShift<32>(a, AllInts(0x55555556), 0); }
 
@@ -166,6 +176,12 @@ HWY_INLINE Floats SamplesOr0(const T* row, int x, int width) {
   const Floats inside = Gathered(row, x, [width](int i) { return Clamp(i, 0, width - 1); });
   return hn::IfThenElseZero(Both(Positions(x) > -1.0f, Positions(x) < static_cast<float>(width)),
                             inside);
+}
+
+template <typename T>
+HWY_INLINE Words WordsOr0(const T* row, int x, int width) {
+  if (HWY_LIKELY(x >= 0 && x + kLanes <= width)) return LoadWidened(kU32, row + x);
+  return hn::BitCast(kU32, Truncated(SamplesOr0(row, x, width)));
 }
 
 struct Around {

@@ -20,6 +20,7 @@ inline constexpr int kLanes = 1;
 using Floats = float;
 using Wides = double;
 using Ints = int32_t;
+using Words = uint32_t;
 
 VMAFD_LANES_INLINE Floats All(float value) { return value; }
 VMAFD_LANES_INLINE Wides AllWide(double value) { return value; }
@@ -31,6 +32,7 @@ VMAFD_LANES_INLINE T Select(bool condition, T a, T b) {
   return condition ? a : b;
 }
 VMAFD_LANES_INLINE bool Both(bool a, bool b) { return a && b; }
+VMAFD_LANES_INLINE bool Either(bool a, bool b) { return a || b; }
 VMAFD_LANES_INLINE bool Everywhere(bool condition) { return condition; }
 VMAFD_LANES_INLINE Floats Larger(Floats a, Floats b) { return fmaxf(a, b); }
 VMAFD_LANES_INLINE Floats Smaller(Floats a, Floats b) { return fminf(a, b); }
@@ -50,6 +52,8 @@ template <int kBits>
 VMAFD_LANES_INLINE Ints ShiftedDown(Ints a) {
   return a >> kBits;
 }
+VMAFD_LANES_INLINE Words LowHalf(Words a) { return a & 0xffff; }
+VMAFD_LANES_INLINE Words HighHalf(Words a) { return a >> 16; }
 VMAFD_LANES_INLINE Ints Third(Ints a) { return static_cast<uint32_t>(a) / 3; }
 
 template <typename Function>
@@ -71,6 +75,11 @@ VMAFD_LANES_INLINE Floats Samples(const T* row, int x, int, int, Border border) 
 
 template <typename T>
 VMAFD_LANES_INLINE Floats SamplesOr0(const T* row, int x, int width) {
+  return static_cast<unsigned>(x) < width ? row[x] : T{0};
+}
+
+template <typename T>
+VMAFD_LANES_INLINE Words WordsOr0(const T* row, int x, int width) {
   return static_cast<unsigned>(x) < width ? row[x] : T{0};
 }
 

@@ -6,7 +6,8 @@
 #define HWY_TARGET_INCLUDE "kernels/ssim/ssim_cpu.cc"
 #include "hwy/foreach_target.h"
 // Per-target headers follow foreach_target.h.
-#include "kernels/ssim/ssim-inl.h"
+#include "kernels/ssim/compare-inl.h"
+#include "kernels/ssim/reduce-inl.h"
 
 #if HWY_ONCE
 namespace vmafd::ssim {

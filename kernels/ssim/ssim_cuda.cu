@@ -1,6 +1,7 @@
 // The SSIM family on the GPU.
 
-#include "kernels/ssim/ssim-inl.h"
+#include "kernels/ssim/compare-inl.h"
+#include "kernels/ssim/reduce-inl.h"
 
 namespace vmafd::ssim {
 
