@@ -9,14 +9,19 @@ __device__ unsigned long long answer;
 
 __global__ void Noise(int32_t a, int32_t b, int32_t c) { answer = FitChannel(a, b, c).noise; }
 
-__global__ void CountWrongQuotients() {
+__global__ void CountWrongChannels() {
   uint64_t state = blockIdx.x * blockDim.x + threadIdx.x;
   for (int i = 0; i < 4096; ++i) {
     state = state * 6364136223846793005u + 1442695040888963407u;
     const uint64_t bits = state ^ state >> 29;
-    const double a = (static_cast<uint32_t>(bits) >> (2 + i % 16)) + kNoise + kEpsilon;
-    const double c = (bits >> (33 + i / 16 % 28)) + 1;
-    if (Divide(c, a) != __ddiv_rn(c, a)) atomicAdd(&answer, 1);
+    const int32_t a = (static_cast<uint32_t>(bits) >> (2 + i % 16)) + kNoise;
+    const int32_t c = (bits >> (34 + i / 16 % 28)) + 1;
+    const int32_t b = (state >> (34 + i % 7)) + 1;
+    Channel quick;
+    if (int64_t{c} * c / a >= 1 << 30 || !FitChannelQuickly(a, b, c, RoughInverse(a), quick))
+      continue;
+    const Channel exact = FitChannel(a, b, c);
+    if (quick.signal != exact.signal || quick.noise != exact.noise) atomicAdd(&answer, 1);
   }
 }
 
@@ -35,8 +40,8 @@ int64_t NoiseOnGpu(int32_t a, int32_t b, int32_t c) {
   return Ask([=] { Noise<<<1, 1>>>(a, b, c); });
 }
 
-int64_t WrongQuotientsOnGpu() {
-  return Ask([] { CountWrongQuotients<<<16384, 256>>>(); });
+int64_t WrongChannelsOnGpu() {
+  return Ask([] { CountWrongChannels<<<16384, 256>>>(); });
 }
 
 }  // namespace vmafd::vif

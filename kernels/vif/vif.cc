@@ -30,9 +30,9 @@ class Plan final : public MetricPlan {
  public:
   Plan(const Target& target, std::span<const Instance> instances) : depth_(target.format.depth) {
     for (const Instance& instance : instances) {
-      settings_.push_back({Intern(limits_, instance.options.Real("vif_enhn_gain_limit")),
-                           instance.options.Bool("vif_skip_scale0"),
-                           instance.options.Bool("debug")});
+      settings_.push_back(
+          {Intern(limits_, GainLimit::Of(instance.options.Real("vif_enhn_gain_limit"))),
+           instance.options.Bool("vif_skip_scale0"), instance.options.Bool("debug")});
     }
     const auto [width, height] = target.format.size;
     levels_[0] = {width, height, width, 0};
@@ -47,7 +47,7 @@ class Plan final : public MetricPlan {
     needs_.sums = {kScales * sizeof(ReferenceSums),
                    kScales * PairSumsPerScale(limit_count()) * sizeof(int64_t)};
     needs_.AddConstants<uint16_t>(GetLogTable());
-    limits_offset_ = needs_.AddConstants<double>(limits_);
+    limits_offset_ = needs_.AddConstants<GainLimit>(limits_);
   }
 
   int limit_count() const { return static_cast<int>(limits_.size()); }
@@ -89,7 +89,7 @@ class Plan final : public MetricPlan {
 
   int depth_;
   std::vector<Settings> settings_;
-  std::vector<double> limits_;
+  std::vector<GainLimit> limits_;
   // The last is empty: scale 3 writes no further one.
   std::array<Level, kScales + 1> levels_{};
   size_t pyramid_bytes_ = 0;

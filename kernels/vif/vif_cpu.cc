@@ -303,7 +303,8 @@ void ScanReference(const Arguments& arguments, const Tile& tile, int frame, Mome
            tile.width * tile.height - Total(textured_count));
 }
 
-// As Divide on the GPU, where that is as fast as the divider.
+// The correctly rounded quotient, by Newton and Markstein's steps where those are as fast as the
+// divider.
 HWY_INLINE F64 Quotients(F64 dividend, F64 divisor) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   const F64 one = hn::Set(kF64, 1);
@@ -353,7 +354,7 @@ HWY_INLINE void AddInformation(const Arguments& arguments, const Pixels* pixels,
   }
   for (int i = 0; i < count; ++i) noise_logs[i] = logs.Of(noises[i]);
   for (int limit = 0; limit < arguments.gain_limit_count; ++limit) {
-    const F64 most = hn::Set(kF64, arguments.gain_limits()[limit]);
+    const F64 most = hn::Set(kF64, arguments.gain_limits()[limit].value);
     for (int i = 0; i < count; ++i) {
       Doubles signal = ToDoubles(pixels[i].a);
       HWY_UNROLL(2)

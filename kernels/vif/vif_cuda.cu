@@ -162,8 +162,8 @@ class Statistic {
     if (!__any_sync(kWholeWarp, textured)) return;
 
     Channel channel[4];
-    int32_t noise_log[4];
     bool counts[4];
+    bool sure = true;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       if constexpr (kLead) {
@@ -172,15 +172,28 @@ class Statistic {
         den_log_ += BiasedLog(log_table_, total) - (kLogBias + kLogOfNoise);
       }
       counts[i] = a[i] >= kNoise && b[i] > 0 && c[i] > 0;
-      channel[i] = FitChannel(a[i], b[i], c[i]);
-      noise_log[i] = BiasedLog(log_table_, channel[i].noise);
+      sure &= FitChannelQuickly(a[i], b[i], c[i], RoughInverse(a[i]), channel[i]) | !counts[i];
     }
-    const auto information = [&](double limit) {
+    if (!sure) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) channel[i] = FitChannel(a[i], b[i], c[i]);
+    }
+    int32_t noise_log[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) noise_log[i] = BiasedLog(log_table_, channel[i].noise);
+    const auto information = [&](const GainLimit& limit) {
+      uint32_t most[4];
+#pragma unroll
+      for (int i = 0; i < 4; ++i) most[i] = limit.Signal</*kWhole=*/true>(a[i]);
+      if (limit.square == 0) {
+#pragma unroll
+        for (int i = 0; i < 4; ++i) most[i] = limit.Signal</*kWhole=*/false>(a[i]);
+      }
       int32_t sum = 0;
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        const int32_t term = BiasedLog(log_table_, Delivered(channel[i], limit)) - noise_log[i];
-        sum += counts[i] ? term : 0;
+        const uint32_t delivered = Min(channel[i].signal, most[i]) + channel[i].noise;
+        sum += counts[i] ? BiasedLog(log_table_, delivered) - noise_log[i] : 0;
       }
       return sum;
     };
@@ -205,9 +218,9 @@ class Statistic {
 
  private:
   const uint16_t* log_table_;
-  const double* limits_;
+  const GainLimit* limits_;
   int limit_count_;
-  double first_limit_;
+  GainLimit first_limit_;
   int64_t flat_sum_ = 0;
   int32_t flat_count_ = 0;
   int32_t den_log_ = 0;

@@ -50,8 +50,8 @@ struct Arguments {
   VMAFD_HOST_DEVICE const uint16_t* log_table() const {
     return reinterpret_cast<const uint16_t*>(batch.constants);
   }
-  VMAFD_HOST_DEVICE const double* gain_limits() const {
-    return reinterpret_cast<const double*>(batch.constants + gain_limits_offset);
+  VMAFD_HOST_DEVICE const GainLimit* gain_limits() const {
+    return reinterpret_cast<const GainLimit*>(batch.constants + gain_limits_offset);
   }
   VMAFD_HOST_DEVICE uint16_t* reference_level(int frame, const Level& which) const {
     return reinterpret_cast<uint16_t*>(batch.scratch.reference<uint8_t>(frame) + which.offset);

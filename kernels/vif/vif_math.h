@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/common/arithmetic.h"
@@ -57,43 +58,78 @@ VMAFD_HOST_DEVICE int32_t Central(uint32_t product_mean, uint32_t mean_a, uint32
   return static_cast<int32_t>(product_mean - RoundShift(uint64_t{mean_a} * mean_b, 32));
 }
 
-// The correctly rounded quotient, for operands far from the ends of the exponent's range.
-VMAFD_HOST_DEVICE double Divide(double dividend, double divisor) {
-#ifdef __CUDA_ARCH__
-  // Newton and Markstein's steps. The compiler's own division adds a branch for extreme operands,
-  // which keeps neighbouring pixels from overlapping.
-  double inverse;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(divisor));
-  const double error = fma(-divisor, inverse, 1.0);
-  inverse = fma(inverse, fma(error, error, error), inverse);
-  inverse = fma(inverse, fma(-divisor, inverse, 1.0), inverse);
-  const double quotient = dividend * inverse;
-  return fma(fma(-divisor, quotient, dividend), inverse, quotient);
-#else
-  return dividend / divisor;
-#endif
-}
-
-// The distorted pixel as a gain on the reference plus noise.
+// The distorted pixel as a gain on the reference plus noise, in two variances.
 struct Channel {
-  double gain;
-  double reference_variance;
-  // The residual's variance plus kNoise.
+  // What the gain makes of the reference's. Valid samples keep it below 2^31.
+  uint32_t signal;
+  // The residual's, plus kNoise.
   uint32_t noise;
 };
 
-// Means something only if a >= kNoise, b > 0 and c > 0: the variances and the covariance. Each
-// operation rounds on its own.
-VMAFD_HOST_DEVICE Channel FitChannel(int32_t a, int32_t b, int32_t c) {
-  const double gain = Divide(c, a + kEpsilon);
+// libvmaf's arithmetic, in which each operation rounds on its own. It means something only if
+// a >= kNoise, b > 0 and c > 0: the variances and the covariance.
+VMAFD_RARELY_CALLED Channel FitChannel(int32_t a, int32_t b, int32_t c) {
+  const double gain = c / (a + kEpsilon);
   const uint32_t residual = Max(static_cast<int32_t>(b - gain * c), 0);
-  return {gain, static_cast<double>(a), residual + kNoise};
+  return {static_cast<uint32_t>(gain * gain * a), residual + kNoise};
 }
 
-// The variance of all that the channel delivers. Valid samples keep it below 2^31.
-VMAFD_HOST_DEVICE uint32_t Delivered(const Channel& channel, double gain_limit) {
-  const double gain = Min(channel.gain, gain_limit);
-  return static_cast<uint32_t>(gain * gain * channel.reference_variance) + channel.noise;
+// Within a unit in the last place of 1 / a.
+VMAFD_HOST_DEVICE float RoughInverse(int32_t a) {
+#ifdef __CUDA_ARCH__
+  float inverse;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(static_cast<float>(a)));
+  return inverse;
+#else
+  return 1 / static_cast<float>(a);
+#endif
 }
+
+// FitChannel without doubles. Returns false, less than once in 10,000 times, if it cannot be sure.
+//
+// Both variances come from c * c / a, which kEpsilon lowers by more than any rounding raises it,
+// and by less than a quarter. So they follow from the greatest whole number below that quotient,
+// unless the quotient only just exceeds it. Floats guess the quotient, and its remainder is exact.
+VMAFD_HOST_DEVICE bool FitChannelQuickly(int32_t a, int32_t b, int32_t c, float rough_inverse,
+                                         Channel& channel) {
+  const auto covariance = static_cast<float>(c);
+  const auto guess = static_cast<int32_t>(covariance * rough_inverse * covariance);
+  const int64_t missed = int64_t{c} * c - int64_t{guess} * a;
+  // Adding this leaves a float's nearest whole number in its low bits.
+  constexpr float kRounder = 0x1.8p23f;
+  const uint32_t steps =
+      std::bit_cast<uint32_t>(fmaf(static_cast<float>(static_cast<int32_t>(missed >> 11)),
+                                   rough_inverse * 2048, kRounder)) -
+      std::bit_cast<uint32_t>(kRounder);
+  const auto remainder = static_cast<int32_t>(static_cast<uint32_t>(missed) - steps * a);
+  const uint32_t below = guess + steps - (remainder <= 0);
+  channel = {below, Max(static_cast<int32_t>(b - below - 1), 0) + uint32_t{kNoise}};
+  return static_cast<uint32_t>(remainder) - 1 > (below + a) >> 16;
+}
+
+// A limit on the gain, which is from 1 to 100.
+struct GainLimit {
+  double value;
+  // For a whole number: its square, and the least variance that this takes to 2^31. Else both are
+  // 0.
+  uint32_t square;
+  uint32_t greatest_variance;
+
+  static GainLimit Of(double value) {
+    if (value != std::floor(value)) return {value, 0, 0};
+    const auto square = static_cast<uint32_t>(value * value);
+    return {value, square, ((1u << 31) + square - 1) / square};
+  }
+
+  bool operator==(const GainLimit&) const = default;
+
+  // The signal that a channel has at the limit. Rounding keeps order, so the lesser of this and a
+  // channel's own is the signal at the lesser gain.
+  template <bool kWhole>
+  VMAFD_HOST_DEVICE uint32_t Signal(int32_t a) const {
+    if constexpr (kWhole) return Min<uint32_t>(a, greatest_variance) * square;
+    return static_cast<uint32_t>(Min(value * value * a, 0x1p31));
+  }
+};
 
 }  // namespace vmafd::vif
