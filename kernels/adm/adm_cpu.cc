@@ -186,7 +186,8 @@ HWY_INLINE I32 RoundShifts(I32 x) {
 }
 
 template <int kScale>
-HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned, double gain_limit) {
+HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned,
+                             const GainLimit& limit) {
   const I32 one = hn::Set(kI32, 1);
   const I32 size = hn::Abs(o);
   const I32 along = hn::Max(hn::IfNegativeThenNegOrUndefIfZero(o, t), hn::Zero(kI32));
@@ -208,12 +209,20 @@ HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned, dou
     const I32 ratio = MulShift<31>(hn::BitCast(kU32, Inverses(hn::Max(divisor, one))), scaled);
     restored = MulShift<15>(hn::Min(ratio, cap), o);
   }
+  if (limit.whole != 0) {
+    const U32 capped =
+        hn::Min(hn::BitCast(kU32, hn::Abs(restored)), hn::Set(kU32, limit.greatest_size));
+    const U32 gained =
+        hn::Min(hn::Mul(capped, hn::Set(kU32, limit.whole)), hn::BitCast(kU32, along));
+    return hn::IfThenElse(aligned, hn::IfNegativeThenNegOrUndefIfZero(o, hn::BitCast(kI32, gained)),
+                          restored);
+  }
   if (!any_aligned) return restored;
   Doubles gained = ToDoubles(hn::Abs(restored));
   const Doubles most = ToDoubles(along);
   for (int half = 0; half < 2; ++half) {
     gained.half[half] =
-        hn::Min(hn::Mul(gained.half[half], hn::Set(kF64, gain_limit)), most.half[half]);
+        hn::Min(hn::Mul(gained.half[half], hn::Set(kF64, limit.value)), most.half[half]);
   }
   return hn::IfThenElse(
       aligned, hn::IfNegativeThenNegOrUndefIfZero(o, Truncate(gained.half[0], gained.half[1])),
@@ -263,7 +272,7 @@ struct Masking {
 template <int kScale, int kRoles>
 void DecoupleRow(const Arguments& arguments, const Coefficients& o, const Coefficients& t,
                  Range columns, Masking (&out)[kRoles]) {
-  const double gain_limit = arguments.variant.gain_limit;
+  const GainLimit gain_limit = arguments.variant.gain_limit;
   const uint32_t multipliers[kBands] = {arguments.multiplier(0), arguments.multiplier(1),
                                         arguments.multiplier(2)};
   // The restored parts come first, in a loop short enough for their long chains to overlap.

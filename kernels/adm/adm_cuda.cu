@@ -143,7 +143,7 @@ struct Launch {
 };
 
 // kRoles is 1 for the restored detail alone, and 2 with the added impairment.
-template <typename T, int kScale, int kRoles>
+template <typename T, int kScale, int kRoles, bool kWholeLimit>
 __global__ void __launch_bounds__(kThreads, 5) Adm(const __grid_constant__ Launch launch) {
   __shared__ RowAdder::Stage stages[kWarps];
   const Arguments& arguments = launch.arguments;
@@ -199,8 +199,8 @@ __global__ void __launch_bounds__(kThreads, 5) Adm(const __grid_constant__ Launc
     Masking here[kRoles] = {};
 #pragma unroll
     for (int band = 0; band < kBands; ++band) {
-      const int32_t restored =
-          Restored<kScale>(o.detail[band], t.detail[band], aligned, arguments.variant.gain_limit);
+      const int32_t restored = Restored<kScale, kWholeLimit>(o.detail[band], t.detail[band],
+                                                             aligned, arguments.variant.gain_limit);
       const uint32_t multiplier = arguments.variant.multipliers[kScale][band == kDiagonal];
       const Weighted parts[2] = {Weigh<kScale>(restored, multiplier, band),
                                  Weigh<kScale>(t.detail[band] - restored, multiplier, band)};
@@ -257,12 +257,19 @@ __global__ void __launch_bounds__(kThreads)
   AddWarpToSum(cells.sum, sum);
 }
 
+template <int kRoles, bool kWholeLimit>
+auto KernelFor(const Arguments& arguments) {
+  constexpr void (*kByScale[kScales])(Launch) = {
+      Adm<uint16_t, 0, kRoles, kWholeLimit>, Adm<int16_t, 1, kRoles, kWholeLimit>,
+      Adm<int32_t, 2, kRoles, kWholeLimit>, Adm<int32_t, 3, kRoles, kWholeLimit>};
+  return arguments.scale == 0 && arguments.depth == 8 ? Adm<uint8_t, 0, kRoles, kWholeLimit>
+                                                      : kByScale[arguments.scale];
+}
+
 template <int kRoles>
 auto KernelFor(const Arguments& arguments) {
-  constexpr void (*kByScale[kScales])(Launch) = {Adm<uint16_t, 0, kRoles>, Adm<int16_t, 1, kRoles>,
-                                                 Adm<int32_t, 2, kRoles>, Adm<int32_t, 3, kRoles>};
-  return arguments.scale == 0 && arguments.depth == 8 ? Adm<uint8_t, 0, kRoles>
-                                                      : kByScale[arguments.scale];
+  return arguments.variant.gain_limit.whole != 0 ? KernelFor<kRoles, true>(arguments)
+                                                 : KernelFor<kRoles, false>(arguments);
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ struct Geometry {
 
 // What the kernels need of a set of options. Each distinct one takes a pass.
 struct Variant {
-  double gain_limit;
+  GainLimit gain_limit;
   // For each scale: the multiplier of the horizontal and vertical bands, then the diagonal's.
   uint32_t multipliers[kScales][2];
 

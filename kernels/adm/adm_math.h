@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
@@ -44,14 +45,45 @@ VMAFD_HOST_DEVICE int32_t Wavelet(bool high, const int32_t (&in)[4], int shift) 
 
 inline constexpr float kCosSquaredOfOneDegree = 0x1.ffd814p-1f;
 
+VMAFD_RARELY_CALLED bool IsCloseCallAligned(float p, float u, float v) {
+  return double{p} * p >= double{kCosSquaredOfOneDegree} * u * v;
+}
+
 // Whether the reference's detail o and the distorted detail t point the same way.
 template <typename Sum>
 VMAFD_HOST_DEVICE bool SameDirection(int32_t o_h, int32_t o_v, int32_t t_h, int32_t t_v) {
-  const double p = static_cast<float>(Sum{o_h} * t_h + Sum{o_v} * t_v);
-  const double u = static_cast<float>(Sum{o_h} * o_h + Sum{o_v} * o_v);
-  const double v = static_cast<float>(Sum{t_h} * t_h + Sum{t_v} * t_v);
-  return p >= 0 && p * p >= kCosSquaredOfOneDegree * u * v;
+  const auto p = static_cast<float>(Sum{o_h} * t_h + Sum{o_v} * t_v);
+  const auto u = static_cast<float>(Sum{o_h} * o_h + Sum{o_v} * o_v);
+  const auto v = static_cast<float>(Sum{t_h} * t_h + Sum{t_v} * t_v);
+  const float bound = kCosSquaredOfOneDegree * u * v;
+  const float margin = p * fabsf(p) - bound;
+  // Three roundings come to less than this, so only a closer call needs libvmaf's doubles.
+  if (fabsf(margin) < bound * 0x1p-22f) return IsCloseCallAligned(p, u, v);
+  return margin >= 0;
 }
+
+// A limit on the gain, which is from 1 to 100.
+struct GainLimit {
+  double value;
+  // For a whole number: itself, and the least size that it takes to 2^31. Else both are 0.
+  uint32_t whole;
+  uint32_t greatest_size;
+
+  static GainLimit Of(double value) {
+    if (value != std::floor(value)) return {value, 0, 0};
+    const auto whole = static_cast<uint32_t>(value);
+    return {value, whole, ((1u << 31) + whole - 1) / whole};
+  }
+
+  bool operator==(const GainLimit&) const = default;
+
+  // The size times the limit, rounded down, and at most `most`.
+  template <bool kWhole>
+  VMAFD_HOST_DEVICE int32_t Apply(uint32_t size, uint32_t most) const {
+    if constexpr (kWhole) return Min(Min(size, greatest_size) * whole, most);
+    return static_cast<int32_t>(Min<double>(size * value, most));
+  }
+};
 
 VMAFD_HOST_DEVICE int BitLength(uint32_t x) {
 #ifdef __CUDA_ARCH__
@@ -62,8 +94,8 @@ VMAFD_HOST_DEVICE int BitLength(uint32_t x) {
 }
 
 // The part of t that restores o. The rest of t is added impairment.
-template <int kScale>
-VMAFD_HOST_DEVICE int32_t Restored(int32_t o, int32_t t, bool aligned, double gain_limit) {
+template <int kScale, bool kWholeLimit>
+VMAFD_HOST_DEVICE int32_t Restored(int32_t o, int32_t t, bool aligned, const GainLimit& limit) {
   const uint32_t size = Magnitude(o);
   const uint32_t along = Max(o < 0 ? -t : t, 0);
   int32_t restored;
@@ -80,7 +112,7 @@ VMAFD_HOST_DEVICE int32_t Restored(int32_t o, int32_t t, bool aligned, double ga
     restored = static_cast<int32_t>(RoundShift(int64_t{ratio} * o, 15));
   }
   if (!aligned) return restored;
-  const auto gained = static_cast<int32_t>(Min<double>(Magnitude(restored) * gain_limit, along));
+  const int32_t gained = limit.Apply<kWholeLimit>(Magnitude(restored), along);
   return o < 0 ? -gained : gained;
 }
 

@@ -126,7 +126,7 @@ Weights FloatWeights(const Viewing& viewing) {
 
 absl::StatusOr<Variant> MakeVariant(const Viewing& viewing, const Weights& weights,
                                     double gain_limit) {
-  Variant variant{gain_limit, {}};
+  Variant variant{GainLimit::Of(gain_limit), {}};
   for (int scale = 0; scale < kScales; ++scale) {
     for (const bool diagonal : {false, true}) {
       const int fraction_bits = scale > 0 ? 32 : (diagonal ? 23 : 21);
