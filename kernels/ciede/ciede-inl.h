@@ -10,6 +10,7 @@
 
 #include "kernels/ciede/ciede_kernels.h"
 #include "kernels/ciede/functions-inl.h"
+#include "kernels/ciede/quick_polar.h"
 #include "kernels/common/strips-inl.h"
 #include "kernels/planes/colours-inl.h"
 
@@ -17,6 +18,8 @@ VMAFD_BEFORE_LANES;
 namespace vmafd::ciede::VMAFD_LANES {
 
 using namespace vmafd::VMAFD_LANES;  // NOLINT(google-build-using-namespace)
+
+inline constexpr double k25To7 = 6103515625;
 
 struct Lab {
   Floats l;
@@ -72,17 +75,48 @@ VMAFD_LANES_INLINE Floats HueFactor(Floats hue) {
          0.20f * ((c2 * c2 - s2 * s2) * 0.453990500f + 2.0f * s2 * c2 * 0.891006524f);
 }
 
-VMAFD_LANES_INLINE Floats Difference(const Lab& first, const Lab& second) {
-  constexpr double k25To7 = 6103515625;
+struct Polar {
+  Floats lightness;
+  Floats chroma;
+  Floats hue;
+};
+
+struct Polars {
+  Polar first;
+  Polar second;
+};
+
+VMAFD_LANES_INLINE Polars ToPolars(const Lab& first, const Lab& second) {
   const Floats plain[2] = {Length(first.a, first.b), Length(second.a, second.b)};
   const Wides seventh = Raised<7>(Widen((plain[0] + plain[1]) * 0.5f));
   const Wides stretch = 1.0 - Root(seventh / (seventh + k25To7));
   const Floats a1 = Narrow(Widen(first.a) + Widen(first.a) * 0.5 * stretch);
   const Floats a2 = Narrow(Widen(second.a) + Widen(second.a) * 0.5 * stretch);
-  const Floats c1 = Length(a1, first.b);
-  const Floats c2 = Length(a2, second.b);
-  const Floats h1 = Angle(a1, first.b);
-  const Floats h2 = Angle(a2, second.b);
+  return {{first.l, Length(a1, first.b), Angle(a1, first.b)},
+          {second.l, Length(a2, second.b), Angle(a2, second.b)}};
+}
+
+VMAFD_LANES_INLINE Polars ToPolars(const Triple& first, const Triple& second, float unit,
+                                   [[maybe_unused]] const Batch& batch) {
+#ifdef __CUDACC__
+  SureRounding rounding(quick::kTolerance);
+  const auto lab = [&](const Triple& pixel) {
+    return quick::ToLab(pixel.at[0] * unit, pixel.at[1] * unit, pixel.at[2] * unit, rounding);
+  };
+  quick::Polar polars[2];
+  quick::ToPolars({lab(first), lab(second)}, reinterpret_cast<const FloatPair*>(batch.constants),
+                  rounding, polars);
+  if (rounding.sure()) {
+    return {{polars[0].lightness, polars[0].chroma, polars[0].hue},
+            {polars[1].lightness, polars[1].chroma, polars[1].hue}};
+  }
+#endif
+  return ToPolars(ToLab(first, unit), ToLab(second, unit));
+}
+
+VMAFD_LANES_INLINE Floats Difference(const Polars& polars) {
+  const auto [l1, c1, h1] = polars.first;
+  const auto [l2, c2, h2] = polars.second;
   // The greatest float below pi.
   const auto far = Absolute(h2 - h1) > 0x1.921fb4p+1f;
   const Floats wrapped = Narrow(Absolute(Widen(h2 - h1)) - 2 * kPi);
@@ -91,14 +125,13 @@ VMAFD_LANES_INLINE Floats Difference(const Lab& first, const Lab& second) {
 
   const Floats hue = (h1 + h2 + Select(far, All(static_cast<float>(2 * kPi)), All(0))) * 0.5f;
   const Floats chroma = (c1 + c2) * 0.5f;
-  const Floats m = (first.l + second.l) * 0.5f - 50.0f;
+  const Floats m = (l1 + l2) * 0.5f - 50.0f;
   const Floats z = (hue * static_cast<float>(180 / kPi) - 275.0f) * 0.04f;
   const Floats p = Raised<7>(chroma);
   const Floats rotation = -2.0f * Root(p / (p + static_cast<float>(k25To7))) *
                           Sine(Decay(z * z) * static_cast<float>(kPi / 3));
   // libvmaf's weights are 0.65, 1 and 4.
-  const Floats of_lightness =
-      (second.l - first.l) / (0.65f * (1.0f + 0.015f * m * m / Root(20.0f + m * m)));
+  const Floats of_lightness = (l2 - l1) / (0.65f * (1.0f + 0.015f * m * m / Root(20.0f + m * m)));
   const Floats of_chroma = (c2 - c1) / (1.0f + 0.045f * chroma);
   const Floats of_hue =
       2.0f * Root(c1 * c2) * Sine(turn * 0.5f) / (4.0f * (1.0f + 0.015f * chroma * HueFactor(hue)));
@@ -123,7 +156,7 @@ struct Differences {
       const Triple b = distorted.At(strip.x, y);
       if (Everywhere(Both(Both(a.at[0] == b.at[0], a.at[1] == b.at[1]), a.at[2] == b.at[2])))
         continue;
-      sum = sum + InUnits(Widen(Difference(ToLab(a, unit), ToLab(b, unit))), kUnit);
+      sum = sum + InUnits(Widen(Difference(ToPolars(a, b, unit, arguments.batch))), kUnit);
     }
     AddLanes(*arguments.batch.sums.pair<int64_t>(strip.frame, strip.layer),
              sum * Inside(strip, luma.width));

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/ciede/ciede_kernels.h"
+#include "kernels/ciede/quick_polar.h"
 #include "kernels/planes/planning.h"
 
 namespace vmafd::ciede {
@@ -14,6 +15,7 @@ class Plan final : public MetricPlan {
  public:
   explicit Plan(const Target& target) : format_(target.format) {
     needs_.sums.pair = sizeof(int64_t);
+    if (target.on_gpu) needs_.AddConstants<FloatPair>(quick::MakeAngleTable());
   }
 
   absl::Status Add(const Instance&) { return planes::AskForChroma(format_, needs_); }
