@@ -11,8 +11,9 @@
 namespace vmafd {
 namespace {
 
-// MADV_POPULATE_READ, which came with Linux 5.14. It fails where a read would raise SIGBUS.
-constexpr int kPopulateRead = 22;
+// Linux maps this much around a page that is touched. MADV_POPULATE_READ does the same, and then
+// looks every page up again.
+constexpr size_t kFaultAroundBytes = 65536;
 
 // A mapping as the signal handler sees it. The handler cannot lock, so setting `spoiled` claims an
 // entry, and setting `start` publishes it.
@@ -57,24 +58,28 @@ std::shared_ptr<const uint8_t> FileMapper::Map(int64_t offset, size_t bytes) {
   bytes += lead;
   void* const mapped = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file_, offset - lead);
   if (mapped == MAP_FAILED) return nullptr;
-  const auto take = [this](Entry& entry) {
+  std::atomic<bool> unreadable = false;
+  const auto entry = std::ranges::find_if(entries, [&](Entry& candidate) {
     std::atomic<bool>* none = nullptr;
-    return entry.spoiled.compare_exchange_strong(none, spoiled_.get());
-  };
-  const auto entry = madvise(mapped, bytes, kPopulateRead) == 0
-                         ? std::ranges::find_if(entries, take)
-                         : entries.end();
+    return candidate.spoiled.compare_exchange_strong(none, &unreadable);
+  });
   if (entry == entries.end()) {
     munmap(mapped, bytes);
     return nullptr;
   }
-  used_ = true;
   entry->bytes = bytes;
   entry->start = static_cast<uint8_t*>(mapped);
-  return {entry->start + lead, [entry, spoiled = spoiled_](const uint8_t*) {
-            munmap(entry->start.exchange(nullptr), entry->bytes);
-            entry->spoiled = nullptr;
-          }};
+  for (size_t i = 0; i < bytes + kFaultAroundBytes; i += kFaultAroundBytes)
+    static_cast<void>(static_cast<volatile uint8_t*>(mapped)[std::min(i, bytes - 1)]);
+  entry->spoiled = spoiled_.get();
+  std::shared_ptr<const uint8_t> held(entry->start + lead,
+                                      [entry, spoiled = spoiled_](const uint8_t*) {
+                                        munmap(entry->start.exchange(nullptr), entry->bytes);
+                                        entry->spoiled = nullptr;
+                                      });
+  if (unreadable) return nullptr;
+  used_ = true;
+  return held;
 }
 
 bool FileMapper::intact() const {

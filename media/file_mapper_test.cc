@@ -17,11 +17,6 @@ namespace {
 
 class FileMapperTest : public testing::Test {
  protected:
-  void SetUp() override {
-    if (FileMapper(file_.get(), size_).Map(0, 1) == nullptr)
-      GTEST_SKIP() << "this system lacks MADV_POPULATE_READ";
-  }
-
   const int page_ = getpagesize();
   const int size_ = 3 * page_;
   const test::TempFolder folder_;

@@ -1,7 +1,6 @@
 #include "client/job/slip_detector.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 
 namespace vmafd {
@@ -20,12 +19,13 @@ constexpr int kVotes = 2;
 std::optional<Slip> SlipDetector::Add(int64_t frame, const Thumbnail& distorted,
                                       const std::function<const Thumbnail*(int)>& reference) {
   if (reference(-offset_) == nullptr) return std::nullopt;
+  const float present = SquaredError(*reference(-offset_), distorted);
+  // Only those below the present one count.
   std::array<float, 2 * kReach + 1> errors;
   for (int offset = -kReach; offset <= kReach; ++offset) {
-    const Thumbnail* other = reference(-offset);
-    errors[offset + kReach] = other != nullptr ? SquaredError(*other, distorted) : INFINITY;
+    const Thumbnail* other = offset != offset_ ? reference(-offset) : nullptr;
+    errors[offset + kReach] = other != nullptr ? SquaredError(*other, distorted, present) : present;
   }
-  const float present = errors[offset_ + kReach];
   const size_t best = std::ranges::min_element(errors) - errors.begin();
   for (size_t i = 0; i < errors.size(); ++i) {
     better_for_[i] = errors[i] < present ? better_for_[i] + 1 : 0;

@@ -97,16 +97,22 @@ Thumbnail MeanCells(const Format& format, std::span<const uint8_t> luma) {
   return cells;
 }
 
-// The mean of `term` over the cells. Many sums side by side keep the adders busy.
+// The mean of `term` over the cells, or as much of it as is `enough`. Many sums side by side keep
+// the adders busy.
 template <typename Term>
-float MeanOf(Term term) {
+float MeanOf(Term term, float enough = INFINITY) {
   constexpr size_t kSums = 32;
+  constexpr size_t kPart = kThumbnailCells / 9;
   std::array<float, kSums> sums{};
-  for (size_t i = 0; i < kRows * kColumns; i += kSums) {
+  float mean = 0;
+  for (size_t part = 0; part < kThumbnailCells && mean < enough; part += kPart) {
+    for (size_t i = part; i < part + kPart; i += kSums) {
 #pragma GCC unroll 32
-    for (size_t j = 0; j < kSums; ++j) sums[j] += term(i + j);
+      for (size_t j = 0; j < kSums; ++j) sums[j] += term(i + j);
+    }
+    mean = std::reduce(sums.begin(), sums.end()) / kThumbnailCells;
   }
-  return std::reduce(sums.begin(), sums.end()) / (kRows * kColumns);
+  return mean;
 }
 
 Thumbnail LessItsMean(Thumbnail cells) {
@@ -136,8 +142,8 @@ uint32_t MakeDigest(const Format& format, std::span<const uint8_t> samples) {
   return digest;
 }
 
-float SquaredError(const Thumbnail& a, const Thumbnail& b) {
-  return MeanOf([&](size_t i) { return (a[i] - b[i]) * (a[i] - b[i]); });
+float SquaredError(const Thumbnail& a, const Thumbnail& b, float enough) {
+  return MeanOf([&](size_t i) { return (a[i] - b[i]) * (a[i] - b[i]); }, enough);
 }
 
 }  // namespace vmafd

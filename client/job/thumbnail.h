@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <span>
 
@@ -21,7 +22,8 @@ Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma);
 Thumbnail MakeThumbnail(std::span<const uint16_t> cells);
 // The digest that a PictureNote would have, of planar samples.
 uint32_t MakeDigest(const Format& format, std::span<const uint8_t> samples);
-// The mean of the squared differences of the cells.
-float SquaredError(const Thumbnail& a, const Thumbnail& b);
+// The mean of the squared differences of the cells. One that is at least `enough` may come out
+// lower, but not below that.
+float SquaredError(const Thumbnail& a, const Thumbnail& b, float enough = INFINITY);
 
 }  // namespace vmafd

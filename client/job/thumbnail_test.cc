@@ -39,7 +39,10 @@ TEST(ThumbnailTest, CellsAreTheMeansOfTheirColumns) {
 TEST(ThumbnailTest, TheErrorCountsEveryCell) {
   Thumbnail ramp;
   std::iota(ramp.begin(), ramp.end(), 0.0f);
-  EXPECT_NEAR(SquaredError(ramp, {}), 2303.0 * 4607 / 6, 1);
+  const float whole = SquaredError(ramp, {});
+  EXPECT_NEAR(whole, 2303.0 * 4607 / 6, 1);
+  EXPECT_EQ(SquaredError(ramp, {}, whole + 1), whole);
+  EXPECT_GE(SquaredError(ramp, {}, whole / 4), whole / 4);
 }
 
 }  // namespace
