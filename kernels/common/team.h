@@ -50,6 +50,15 @@ VMAFD_HOST_DEVICE int Interleaved(int part, int k, [[maybe_unused]] int parts,
 #endif
 }
 
+// How many of `count` neighbouring items a body should take: all where they can share vectors.
+VMAFD_HOST_DEVICE constexpr int Together([[maybe_unused]] int count) {
+#ifdef __CUDA_ARCH__
+  return 1;
+#else
+  return count;
+#endif
+}
+
 struct NoMemory {};
 
 #ifdef __CUDACC__

@@ -137,6 +137,8 @@ struct FactorMemory {
 VMAFD_HOST_DEVICE void Factor(const Matrix& matrix, FactorMemory& memory, Matrix& rotation,
                               Matrix& triangle, float& flag) {
   constexpr int kBoth = 2 * kOrder;
+  constexpr int kRun = team::Together(kBoth);
+  constexpr int kRuns = kBoth / kRun;
   auto& both = memory.both;
   team::For(kOrder * kBoth, [&](int i) {
     const int row = i / kBoth;
@@ -159,15 +161,20 @@ VMAFD_HOST_DEVICE void Factor(const Matrix& matrix, FactorMemory& memory, Matrix
         memory.reflection[row][column] =
             -2 * memory.v[row] * memory.v[column] + static_cast<float>(row == column);
     });
-    team::For(count * kBoth, [&](int i) {
-      const int row = k + i / kBoth;
-      const int column = i % kBoth;
-      memory.reflected[row][column] = column <= k ? 0 : SumFrom(k, [&](int m) {
-        return memory.reflection[row][m] * both[m][column];
-      });
+    team::For(count * kRuns, [&](int i) {
+      const int row = k + i / kRuns;
+      const int first = i % kRuns * kRun;
+      float sums[kRun] = {};
+      for (int m = k; m < kOrder; ++m) {
+        for (int j = 0; j < kRun; ++j) sums[j] += memory.reflection[row][m] * both[m][first + j];
+      }
+      for (int j = 0; j < kRun; ++j)
+        memory.reflected[row][first + j] = first + j <= k ? 0 : sums[j];
     });
-    team::For(count * kBoth, [&](int i) {
-      both[k + i / kBoth][i % kBoth] = memory.reflected[k + i / kBoth][i % kBoth];
+    team::For(count * kRuns, [&](int i) {
+      const int row = k + i / kRuns;
+      const int first = i % kRuns * kRun;
+      for (int j = first; j < first + kRun; ++j) both[row][j] = memory.reflected[row][j];
     });
   }
   team::For(kOrder * kOrder, [&](int i) {
