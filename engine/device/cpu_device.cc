@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <functional>
@@ -16,6 +17,7 @@
 #include "base/mutex.h"
 #include "base/status.h"
 #include "engine/device/device.h"
+#include "hwy/targets.h"
 
 namespace vmafd {
 namespace {
@@ -275,6 +277,8 @@ class CpuDevice final : public Device {
 
 std::unique_ptr<Device> OpenCpuDevice(int threads) {
   constexpr int kMostThreads = 1024;
+  // Better instruction sets have lower bits.
+  if (std::getenv("VMAFD_NO_AVX512") != nullptr) hwy::DisableTargets(HWY_AVX2 - 1);
   return std::make_unique<CpuDevice>(threads > 0 ? std::min(threads, kMostThreads) : UsableCores());
 }
 

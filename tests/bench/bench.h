@@ -21,6 +21,8 @@ struct Settings {
   std::string fork_peer;
   // The cases to run of the benchmarks that have several. Empty for all.
   std::vector<std::string> only;
+  // Whether frames are uploaded only once.
+  bool frames_on_device = false;
 
   bool Wants(const std::string& name) const {
     return only.empty() || std::ranges::count(only, name) > 0;
@@ -29,6 +31,8 @@ struct Settings {
 
 // Each prints a table, and aborts if a score that it timed is wrong.
 void BenchEngine(const Settings& settings);
+void BenchOnDevice(const Settings& settings);
+void BenchCounts(const Settings& settings);
 void BenchKernels(const Settings& settings);
 void BenchMetrics(const Settings& settings);
 void BenchMetricKernels(const Settings& settings);
@@ -56,5 +60,8 @@ void CheckFlat(const char* what, const std::vector<double>& readings);
 // What one client process of BenchDaemon runs.
 void RunClientProcess(const std::string& address, bool shared_memory,
                       const std::string& tally_path);
+
+// What BenchCounts has Nsight Compute run, for a model or a metric.
+void RunCountedProcess(const std::string& name);
 
 }  // namespace vmafd::bench

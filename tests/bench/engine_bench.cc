@@ -13,6 +13,7 @@
 #include "kernels/registry.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/load.h"
+#include "tests/bench/uploaded_once.h"
 #include "tests/support/environment.h"
 
 namespace vmafd::bench {
@@ -27,13 +28,18 @@ double Median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+EngineOptions OptionsFor(const Settings& settings, std::chrono::duration<double> sample_interval) {
+  EngineOptions options = {ModelStore::StandardFolders(""), {}, sample_interval};
+  if (settings.frames_on_device) options.default_source = std::make_shared<UploadedOnce>();
+  return options;
+}
+
 class Bed : public Observer {
  public:
   explicit Bed(const Settings& settings,
                std::chrono::duration<double> sample_interval = EngineOptions().sample_interval)
       : engine(Must(Engine::Create(Must(OpenDevice({settings.backend})),
-                                   {ModelStore::StandardFolders(""), {}, sample_interval}, this))) {
-  }
+                                   OptionsFor(settings, sample_interval), this))) {}
 
   void OnBatch(const BatchReport& report) override {
     batches += 1;
@@ -173,6 +179,16 @@ void BenchEngine(const Settings& settings) {
   PrintRates(settings, "1080p 10-bit", Load({k1080p, 10}), {1});
   PrintRates(settings, "2160p 10-bit", Load({k2160p, 10}), {1});
   PrintRates(settings, "ladder of 5", Ladder(), {1});
+}
+
+void BenchOnDevice(const Settings& given) {
+  Settings settings = given;
+  settings.frames_on_device = true;
+  PrintRateHeadings();
+  PrintRates(settings, "1080p", Load({k1080p}), {1, 4});
+  PrintRates(settings, "ladder of 5", Ladder(), {1, 4});
+  for (const auto& [name, size, work] : MetricCases(settings))
+    PrintRates(settings, name, Load(size, work), {1});
 }
 
 void BenchKernels(const Settings& settings) {

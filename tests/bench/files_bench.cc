@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <set>
 
@@ -23,15 +24,16 @@ constexpr int kClipFrames = 600;
 
 class Race {
  public:
-  explicit Race(int frames) {
+  explicit Race(int frames, const Format& format = {k1080p}) {
     for (const bool distorted : {false, true}) {
-      test::Clip clip = Panned(Pair::kTextured, {k1080p}, distorted);
+      test::Clip clip = Panned(Pair::kTextured, format, distorted);
       clip.frames = frames;
       std::ofstream out(folder_.Path(distorted ? "dis.y4m" : "ref.y4m"), std::ios::binary);
       WriteY4m(clip, out);
       CHECK(out.flush()) << "no room for the clips in " << folder_.path();
     }
-    absl::PrintF("%-26s %7s %9s %9s %7s\n", "1080p Y4M", "frames", "vmafc s", "vmaf s", "ratio");
+    absl::PrintF("%-32s %7s %9s %9s %7s\n", ToString(format), "frames", "vmafc s", "vmaf s",
+                 "ratio");
   }
 
   // `theirs` is a whole command, whose program may be empty. The two take turns, and each counts
@@ -58,7 +60,7 @@ class Race {
       CHECK_EQ(std::ssize(logs[side]["frames"]), frames);
     }
     for (auto& times : seconds) std::ranges::sort(times);
-    absl::PrintF("%-26s %7d %9.3f", name, frames, seconds[0][kTurns / 2]);
+    absl::PrintF("%-32s %7d %9.3f", name, frames, seconds[0][kTurns / 2]);
     if (sides == 2) {
       for (const auto& [column, pooled] : logs[0]["pooled_metrics"].items()) {
         // libvmaf's fast code differs a little from its scalar code.
@@ -101,6 +103,11 @@ void BenchCpu(const Settings& settings) {
     race.Print(model + ", one core", kClipFrames, ours + Arguments{"--threads", "1"}, theirs, true);
     race.Print(absl::StrFormat("%s, %d cores", model, cores), kClipFrames, ours,
                theirs + Arguments{"--threads", std::to_string(cores)}, false);
+    setenv("VMAFD_NO_AVX512", "1", 1);
+    // The mask has the bits of libvmaf's two levels of AVX-512.
+    race.Print(model + ", one core, AVX2", kClipFrames, ours + Arguments{"--threads", "1"},
+               theirs + Arguments{"--cpumask", "48"}, true);
+    unsetenv("VMAFD_NO_AVX512");
   }
 }
 
@@ -109,15 +116,24 @@ void BenchCpuMetrics(const Settings& settings) {
   constexpr int kFrames = 160;
   const std::set<std::string> slow = {"ciede", "float_ms_ssim", "ssimulacra2"};
   const std::set<std::string> not_in_libvmaf = {"butteraugli", "cvvdp", "pu_psnr", "xpsnr"};
+  const auto print = [&](Race& race, const std::string& name, int frames) {
+    const Arguments flags = {"-n", "--feature", name};
+    const bool of_fork = name == "motion_v2" || name == "ssim" || name == "ssimulacra2";
+    race.Print(name + ", one core", frames, Arguments{"--backend", "cpu", "--threads", "1"} + flags,
+               Arguments{of_fork ? settings.fork_peer : settings.peer} + flags, true);
+  };
   Race race(kFrames);
   for (const Metric* metric : AllMetrics()) {
     const std::string name = metric->name;
-    if (!settings.Wants(name) || not_in_libvmaf.contains(name)) continue;
-    const Arguments flags = {"-n", "--feature", name};
-    const bool of_fork = name == "motion_v2" || name == "ssim" || name == "ssimulacra2";
-    race.Print(name + ", one core", slow.contains(name) ? kFrames / 10 : kFrames,
-               Arguments{"--backend", "cpu", "--threads", "1"} + flags,
-               Arguments{of_fork ? settings.fork_peer : settings.peer} + flags, true);
+    if (settings.Wants(name) && !not_in_libvmaf.contains(name))
+      print(race, name, slow.contains(name) ? kFrames / 10 : kFrames);
+  }
+  if (!settings.Wants("psnr")) return;
+  // psnr does so little that everything around it counts.
+  for (const auto& [format, frames] :
+       {std::pair(Format{k1080p, 10}, 100), std::pair(Format{{576, 324}}, 1500)}) {
+    Race other(frames, format);
+    print(other, "psnr", frames);
   }
 }
 

@@ -20,8 +20,9 @@ ABSL_FLAG(std::string, cuda_peer, "",
           "libvmaf's vmaf built with CUDA, to run beside vmafc on the GPU.");
 ABSL_FLAG(std::string, fork_peer, "",
           "The vmaf of lusoris/vmaf, for the metrics that libvmaf lacks.");
-ABSL_FLAG(std::vector<std::string>, only, {},
-          "The cases to run of files, live, metrics, metric_kernels and cpu_metrics.");
+ABSL_FLAG(
+    std::vector<std::string>, only, {},
+    "The cases to run of files, live, counts, on_device, metrics, metric_kernels and cpu_metrics.");
 
 namespace vmafd::bench {
 namespace {
@@ -44,11 +45,13 @@ constexpr Benchmark kBenchmarks[] = {{"files", BenchFiles, kOnGpu},
                                      {"live_packets", BenchLivePackets, kOnGpu},
                                      {"kept", BenchKept, kOnGpu},
                                      {"principals", BenchPrincipals, kAlways},
+                                     {"counts", BenchCounts, kNever},
                                      {"soak", BenchSoak, kNever},
                                      {"endless", BenchEndless, kNever},
                                      {"shapes", BenchShapes, kNever},
                                      {"parsers", BenchParsers, kAlways},
                                      {"engine", BenchEngine, kAlways},
+                                     {"on_device", BenchOnDevice, kOnGpu},
                                      {"kernels", BenchKernels, kAlways},
                                      {"metrics", BenchMetrics, kAlways},
                                      {"metric_kernels", BenchMetricKernels, kNever},
@@ -96,6 +99,11 @@ int main(int argc, char** argv) {
   const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
   absl::InitializeLog();
   const std::vector<std::string> names(rest.begin() + 1, rest.end());
-  if (names.size() != 4 || names[0] != "client") return vmafd::bench::Main(names);
-  vmafd::bench::RunClientProcess(names[1], names[2] == "shared", names[3]);
+  if (names.size() == 4 && names[0] == "client") {
+    vmafd::bench::RunClientProcess(names[1], names[2] == "shared", names[3]);
+  } else if (names.size() == 2 && names[0] == "counted") {
+    vmafd::bench::RunCountedProcess(names[1]);
+  } else {
+    return vmafd::bench::Main(names);
+  }
 }
