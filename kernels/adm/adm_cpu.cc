@@ -185,7 +185,7 @@ HWY_INLINE I32 RoundShifts(I32 x) {
   return hn::ShiftRight<kShift>(hn::Add(x, hn::Set(kI32, 1 << (kShift - 1))));
 }
 
-template <int kScale>
+template <int kScale, bool kWholeLimit>
 HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned,
                              const GainLimit& limit) {
   const I32 one = hn::Set(kI32, 1);
@@ -209,7 +209,7 @@ HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned,
     const I32 ratio = MulShift<31>(hn::BitCast(kU32, Inverses(hn::Max(divisor, one))), scaled);
     restored = MulShift<15>(hn::Min(ratio, cap), o);
   }
-  if (limit.whole != 0) {
+  if constexpr (kWholeLimit) {
     const U32 capped =
         hn::Min(hn::BitCast(kU32, hn::Abs(restored)), hn::Set(kU32, limit.greatest_size));
     const U32 gained =
@@ -229,6 +229,22 @@ HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned,
       restored);
 }
 
+// A loop of its own is short enough for these long chains to overlap.
+template <int kScale, bool kWholeLimit>
+void RestoreRow(const Coefficients& o, const Coefficients& t, Range columns, GainLimit limit,
+                Line (&restored)[kBands]) {
+  for (int i = columns.begin; i < columns.end; i += kLanes) {
+    const Mask32 aligned = SameDirections(o, t, i);
+    const bool any_aligned = !hn::AllFalse(kI32, aligned);
+    HWY_UNROLL(3)
+    for (int band = 0; band < kBands; ++band) {
+      restored[band].Store(
+          i, RestoredParts<kScale, kWholeLimit>(o.detail[band].Load(i), t.detail[band].Load(i),
+                                                aligned, any_aligned, limit));
+    }
+  }
+}
+
 struct WeightedLanes {
   I32 signal;
   I32 neighbour;
@@ -239,18 +255,14 @@ template <int kScale>
 HWY_INLINE WeightedLanes WeighLanes(I32 z, uint32_t multiplier, int band) {
   const I32 factor = hn::BitCast(kI32, hn::Set(kU32, multiplier));
   if constexpr (kScale == 0) {
-    // RoundShift, wrapped to 16 bits.
-    const auto narrow = [](I32 x, int shift) HWY_ATTR {
-      const I32 rounded = hn::Add(x, hn::Set(kI32, 1 << (shift - 1)));
-      return hn::ShiftRight<16>(hn::ShiftLeftSame(rounded, 16 - shift));
-    };
+    // RoundShifts<16> of a number that is scaled up to suit it also wraps the result to 16 bits.
     const I32 product = hn::Mul(z, factor);
     const I32 c =
         hn::Abs(band == kDiagonal ? hn::ShiftRight<17>(hn::Add(product, hn::Set(kI32, 65535)))
-                                  : narrow(product, 15));
+                                  : RoundShifts<16>(hn::Add(product, product)));
     static_assert(kCentreFactor0 == 2 * kNeighbourFactor0);
-    const I32 share = hn::Mul(c, hn::Set(kI32, kNeighbourFactor0));
-    return {hn::Abs(product), narrow(share, 12), narrow(share, 11)};
+    const I32 share = hn::Mul(c, Factor(kNeighbourFactor0 << 4));
+    return {hn::Abs(product), RoundShifts<16>(share), RoundShifts<16>(hn::Add(share, share))};
   } else {
     I32 product = MulShift<28>(z, factor);
     // The multiplication read the multiplier as signed.
@@ -275,17 +287,9 @@ void DecoupleRow(const Arguments& arguments, const Coefficients& o, const Coeffi
   const GainLimit gain_limit = arguments.variant.gain_limit;
   const uint32_t multipliers[kBands] = {arguments.multiplier(0), arguments.multiplier(1),
                                         arguments.multiplier(2)};
-  // The restored parts come first, in a loop short enough for their long chains to overlap.
   Line restored[kBands];
-  for (int i = columns.begin; i < columns.end; i += kLanes) {
-    const Mask32 aligned = SameDirections(o, t, i);
-    const bool any_aligned = !hn::AllFalse(kI32, aligned);
-    HWY_UNROLL(3)
-    for (int band = 0; band < kBands; ++band) {
-      restored[band].Store(i, RestoredParts<kScale>(o.detail[band].Load(i), t.detail[band].Load(i),
-                                                    aligned, any_aligned, gain_limit));
-    }
-  }
+  (gain_limit.whole != 0 ? RestoreRow<kScale, true>
+                         : RestoreRow<kScale, false>)(o, t, columns, gain_limit, restored);
   for (int i = columns.begin; i < columns.end; i += kLanes) {
     I32 neighbours[2] = {hn::Zero(kI32), hn::Zero(kI32)};
     I32 centres[2] = {hn::Zero(kI32), hn::Zero(kI32)};
@@ -312,9 +316,15 @@ void DecoupleRow(const Arguments& arguments, const Coefficients& o, const Coeffi
 
 // Adds RoundShift(square * x, shift) of every lane.
 HWY_INLINE I64 AddCubes(I64 sum, I32 square, I32 x, int shift) {
-  const I64 half = hn::Set(kI64, (int64_t{1} << shift) >> 1);
-  sum = hn::Add(sum, hn::ShiftRightSame(hn::Add(hn::MulEven(square, x), half), shift));
-  return hn::Add(sum, hn::ShiftRightSame(hn::Add(hn::MulOdd(square, x), half), shift));
+  // AVX2 shifts only unsigned lanes of 64 bits. So the cubes are lifted, and their sum lowered
+  // again.
+  constexpr uint64_t kLift = uint64_t{1} << 63;
+  const U64 start = hn::Set(kU64, kLift + ((uint64_t{1} << shift) >> 1));
+  const auto rounded = [&](I64 cubes) HWY_ATTR {
+    return hn::Shr(hn::Add(hn::BitCast(kU64, cubes), start), hn::Set(kU64, shift));
+  };
+  const U64 both = hn::Add(rounded(hn::MulEven(square, x)), rounded(hn::MulOdd(square, x)));
+  return hn::Add(sum, hn::BitCast(kI64, hn::Sub(both, hn::Set(kU64, 2 * (kLift >> shift)))));
 }
 
 HWY_INLINE I32 FirstLanes(I32 values, int count) {

@@ -37,10 +37,11 @@ using Line = uint16_t[kMaxSide + 2 * 32];
 template <typename T>
 void ReadLevels(const Arguments& arguments, Task task, int y, Line& out) {
   const int width = arguments.size.width;
-  const int depth = arguments.depth;
+  const int depth = sizeof(T) == 1 ? 8 : arguments.depth;
   const T* row = arguments.input_row<T>(task, Min(y, arguments.size.height - 1));
+  const int in_vectors = arguments.resampled ? 0 : width / kSpan * kSpan;
   int x = 0;
-  for (; !arguments.resampled && x + kSpan <= width; x += kSpan) {
+  for (; x < in_vectors; x += kSpan) {
     const U16 samples = LoadWidened(kU16, row + x);
     const U16 levels = depth <= 10
                            ? hn::ShiftLeftSame(samples, 10 - depth)
@@ -59,6 +60,8 @@ void Prepare(const Arguments& arguments, Task task) {
   const auto [width, height] = arguments.size;
   const int top = task.x * kBandHeight;
   const int first = Max(top - kReach, 0);
+  const bool halved = arguments.halved;
+  const U16 threshold = Each(arguments.mask_threshold);
   Line raw[2];
   Line levels[kRing];
   // For each row, how many of the 7 pixels around each place equal both their neighbours.
@@ -93,9 +96,9 @@ void Prepare(const Arguments& arguments, Task task) {
     }
     std::fill(equal + kReach + (y < height ? width : 0), equal + 2 * kReach + width + kSpan, 0);
     const int row = y - kReach;
-    const bool writes = row >= top && !(arguments.halved && row % 2 != 0);
+    const bool writes = row >= top && !(halved && row % 2 != 0);
     uint16_t* out = arguments.scratch<uint16_t>(task, arguments.scales[0].input_offset) +
-                    (writes ? row >> arguments.halved : 0) * arguments.scales[0].pitch;
+                    (writes ? row >> halved : 0) * arguments.scales[0].pitch;
     for (int x = 0; x < width; x += kSpan) {
       U16 count = Load(equal + x);
       HWY_UNROLL(6)
@@ -106,8 +109,8 @@ void Prepare(const Arguments& arguments, Task task) {
       hn::StoreU(total, kU16, totals + x);
       if (writes)
         Store(hn::Or(Load(levels[row % kRing] + x),
-                     hn::IfThenElseZero(total > Each(arguments.mask_threshold), Each(kFlat))),
-              out, x, arguments.halved);
+                     hn::IfThenElseZero(total > threshold, Each(kFlat))),
+              out, x, halved);
     }
   }
 }
@@ -171,23 +174,35 @@ class Histograms {
     std::fill_n(window_, 2 * arguments.radius + 1, 1);
   }
 
-  // The levels of flat pixels that lie within `reach` of those with a contrast.
-  HWY_INLINE U16 Levels(int x, int y, int reach) const {
-    if (y < 0 || y >= scale_.height) return Each(kNoLevel);
-    const U16 levels = hn::Xor(Load(samples_ + y * scale_.pitch + x), Each(kFlat));
-    const auto outside = hn::Or(levels<Each(Max(arguments_.lowest_level - reach, 0)), levels> Each(
-        Min(arguments_.highest_level + reach, kTopLevel)));
-    return hn::IfThenElse(hn::AndNot(outside, hn::FirstN(kU16, scale_.width - x)), levels,
-                          Each(kNoLevel));
+  // Gives for a column of row y the levels of flat pixels that lie within `reach` of those with a
+  // contrast. It holds copies of what it needs, which no store can then be feared to change.
+  HWY_INLINE auto Levels(int y, int reach) const {
+    const bool inside = y >= 0 && y < scale_.height;
+    const uint16_t* row = samples_ + (inside ? y : 0) * scale_.pitch;
+    const int width = inside ? scale_.width : 0;
+    const U16 least = Each(Max(arguments_.lowest_level - reach, 0));
+    const U16 greatest = Each(Min(arguments_.highest_level + reach, kTopLevel));
+    return [=](int x) HWY_ATTR {
+      const U16 levels = hn::Xor(Load(row + x), Each(kFlat));
+      auto counts = hn::And(hn::Max(levels, least) == levels, hn::Min(levels, greatest) == levels);
+      if (HWY_UNLIKELY(x + kSpan > width))
+        counts = hn::And(counts, hn::FirstN(kU16, Max(width - x, 0)));
+      return hn::IfThenElse(counts, levels, Each(kNoLevel));
+    };
   }
 
   // Either row may lie outside the picture.
   void Slide(int entering, int leaving) {
     const int radius = arguments_.radius;
-    for (int x = Max(left_ - kMaxRadius, 0);
-         x < Min(left_ + kContrastTile.width + radius, scale_.width); x += kSpan) {
-      const U16 rows[2] = {Levels(x, entering, arguments_.steps),
-                           Levels(x, leaving, arguments_.steps)};
+    const int begin = Max(left_ - kMaxRadius, 0);
+    const int end = Min(left_ + kContrastTile.width + radius, scale_.width);
+    const auto entering_levels = Levels(entering, arguments_.steps);
+    const auto leaving_levels = Levels(leaving, arguments_.steps);
+    // The hardware does not foresee a tile's next rows.
+    PrefetchRow(samples_ + Clamp(entering + 4, 0, scale_.height - 1) * scale_.pitch + begin,
+                end - begin);
+    for (int x = begin; x < end; x += kSpan) {
+      const U16 rows[2] = {entering_levels(x), leaving_levels(x)};
       uint16_t levels[2][kSpan];
       for (int i = 0; i < 2; ++i) hn::StoreU(rows[i], kU16, levels[i]);
       for (uint64_t lanes = hn::BitsFromMask(kU16, rows[0] != rows[1]); lanes != 0;
@@ -252,8 +267,9 @@ void AddContrasts(const Arguments& arguments, Task task) {
     histograms.Slide(y + radius, y > tile.top ? y - radius - 1 : -1);
     float contrasts[kContrastTile.width + 1];
     uint32_t count = 0;
+    const auto own_levels = histograms.Levels(y, 0);
     for (int x = tile.left; x < Min(tile.left + kContrastTile.width, scale.width); x += kSpan) {
-      const U16 own = histograms.Levels(x, y, 0);
+      const U16 own = own_levels(x);
       uint16_t levels[kSpan];
       hn::StoreU(own, kU16, levels);
       for (uint64_t lanes = hn::BitsFromMask(kU16, own != Each(kNoLevel)); lanes != 0;

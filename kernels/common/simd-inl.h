@@ -100,6 +100,13 @@ HWY_INLINE void KeepInRegister([[maybe_unused]] I32& value) {
 #endif
 }
 
+// A constant to multiply by. If GCC knew it, it would take many shifts and additions instead.
+HWY_INLINE I32 Factor(int value) {
+  I32 factor = hn::Set(kI32, value);
+  KeepInRegister(factor);
+  return factor;
+}
+
 // The low 32 bits of the 64-bit lanes of `even` and `odd` shifted right, back in their lanes.
 template <int kShift, typename V>
 HWY_INLINE I32 JoinShifted(V even, V odd) {
