@@ -13,7 +13,7 @@
 
 namespace vmafd::ciede::quick {
 
-// Leaves about one pixel in 700 unsure. quick_polar_test.cc shows that an eighth of it would do.
+// Leaves under one pixel in 300 unsure. quick_polar_test.cc shows that an eighth of it would do.
 inline constexpr float kTolerance = 0x1p-38f;
 
 // The arctangents from 0 to 1, which are the metric's constants.
