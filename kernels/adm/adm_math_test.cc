@@ -21,7 +21,7 @@ bool SameDirectionInDoubles(int64_t o_h, int64_t o_v, int64_t t_h, int64_t t_v) 
 
 TEST(AdmMathTest, DirectionsAreComparedAsInDoubles) {
   constexpr double kDegree = std::numbers::pi / 180;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs are to repeat.
   std::uniform_real_distribution<double> either_way(-1, 1);
   constexpr int kTrials = 1'000'000;
   int aligned = 0;
@@ -45,7 +45,7 @@ TEST(AdmMathTest, DirectionsAreComparedAsInDoubles) {
 }
 
 TEST(AdmMathTest, AWholeLimitIsAppliedAsInDoubles) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): runs are to repeat.
   for (int value = 1; value <= 100; ++value) {
     const GainLimit limit = GainLimit::Of(value);
     for (int i = 0; i < 10'000; ++i) {

@@ -79,7 +79,7 @@ TEST(QuickPolarTest, EveryColourOf8BitsIsExactOrUnsure) {
 }
 
 TEST(QuickPolarTest, DeepColoursAreExactOrUnsure) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs are to repeat.
   const auto sample = [&](float centre, float reach) {
     const float step = std::round(static_cast<float>(random() % 65536) * reach / 128 - reach * 256);
     return std::clamp(centre + step / 256, 0.0f, 65535.0f / 256);
@@ -96,7 +96,7 @@ TEST(QuickPolarTest, DeepColoursAreExactOrUnsure) {
 }
 
 TEST(QuickPolarTest, FewPixelsOfVideoAreUnsure) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): runs are to repeat.
   const auto near = [&](float centre, int reach) {
     return centre + static_cast<float>(random() % (2 * reach + 1)) - static_cast<float>(reach);
   };

@@ -67,7 +67,7 @@ bool FitsAlike(int32_t a, int32_t b, int32_t c) {
 }
 
 TEST(VifMathTest, TheQuickFitIsTheExactOneOrSaysThatItIsUnsure) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs are to repeat.
   const auto up_to = [&](int bits) { return static_cast<int32_t>(random() >> (32 - bits)); };
   constexpr int kTrials = 4'000'000;
   int unsure = 0;
@@ -87,7 +87,7 @@ TEST(VifMathTest, TheQuickFitIsTheExactOneOrSaysThatItIsUnsure) {
 }
 
 TEST(VifMathTest, ALimitOnTheSignalIsALimitOnTheGain) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): runs are to repeat.
   for (const double value : {1.0, 1.2, 3.0, 99.9, 100.0}) {
     const GainLimit limit = GainLimit::Of(value);
     for (int i = 0; i < 100'000; ++i) {

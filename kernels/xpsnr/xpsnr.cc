@@ -32,7 +32,7 @@ class Plan final : public MetricPlan {
   explicit Plan(const Target& target) : size_(target.format.size) {
     const Format& format = target.format;
     const double root_of_share = std::sqrt(size_.area() / kPixelsOf2160p);
-    const int side = 4 * static_cast<int>(32 * root_of_share + 0.5);
+    const int side = 4 * static_cast<int>(std::lround(32 * root_of_share));
     arguments_ = {.depth = format.depth,
                   .plane_count = format.plane_count(),
                   .across = side == 0 ? 1 : DivideUp(size_.width, side),

@@ -181,14 +181,14 @@ void BenchEngine(const Settings& settings) {
   PrintRates(settings, "ladder of 5", Ladder(), {1});
 }
 
-void BenchOnDevice(const Settings& given) {
-  Settings settings = given;
-  settings.frames_on_device = true;
+void BenchOnDevice(const Settings& settings) {
+  Settings on_device = settings;
+  on_device.frames_on_device = true;
   PrintRateHeadings();
-  PrintRates(settings, "1080p", Load({k1080p}), {1, 4});
-  PrintRates(settings, "ladder of 5", Ladder(), {1, 4});
-  for (const auto& [name, size, work] : MetricCases(settings))
-    PrintRates(settings, name, Load(size, work), {1});
+  PrintRates(on_device, "1080p", Load({k1080p}), {1, 4});
+  PrintRates(on_device, "ladder of 5", Ladder(), {1, 4});
+  for (const auto& [name, size, work] : MetricCases(on_device))
+    PrintRates(on_device, name, Load(size, work), {1});
 }
 
 void BenchKernels(const Settings& settings) {
