@@ -147,7 +147,8 @@ def test_a_signal_is_answered_with_the_frames_so_far(daemon, pair, tmp_path, sta
     lines, messages, log = Reader(), Reader(), tmp_path / "log"
     command = [VMAFC, "-r", pair[0].path, "-d-", "--server", daemon.address, "--lines=-", *EXACT]
     job = subprocess.Popen(
-        [*command, "-o", log],
+        # Under nohup, vmafc would rightly go on ignoring SIGHUP.
+        ["env", "--default-signal=HUP", *command, "-o", log],
         stdin=subprocess.PIPE,
         stdout=lines.write_end,
         stderr=messages.write_end,
