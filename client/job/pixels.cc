@@ -76,8 +76,7 @@ void ConvertLevels(std::vector<uint8_t>& frame, Format& format, bool from_full, 
   std::vector<uint8_t> converted(format.frame_bytes());
   for (int plane = 0; plane < from.plane_count(); ++plane) {
     const std::vector<uint16_t> table =
-        from.depth == depth ? RangeTable(depth, plane > 0, to_full)
-                            : DepthTable(from.depth, from_full, depth, to_full, plane > 0);
+        LevelTable(from.depth, from_full, depth, to_full, plane > 0);
     WithSampleType(from, [&]<typename From>(From) {
       WithSampleType(format, [&]<typename To>(To) {
         const From* in = PlaneOf<const From>(frame.data(), from, plane);

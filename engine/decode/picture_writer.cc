@@ -58,9 +58,10 @@ absl::StatusOr<std::unique_ptr<PictureWriter>> PictureWriter::Create(Device& dev
                                                                      uint8_t* host,
                                                                      uint8_t* on_device) {
   const Places places(job);
+  const bool to_full = job.coding.range_change == RangeChange::kToFull;
   for (int table = 0; table < 2 && places.table_bytes > 0; ++table) {
     std::ranges::copy(
-        RangeTable(job.format.depth, table == 1, job.coding.range_change == RangeChange::kToFull),
+        LevelTable(job.format.depth, !to_full, job.format.depth, to_full, table == 1),
         reinterpret_cast<uint16_t*>(host + places.tables + table * places.table_bytes));
   }
   std::unique_ptr<PictureWriter> writer(

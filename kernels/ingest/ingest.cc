@@ -65,7 +65,7 @@ DepthScaling::DepthScaling(const Format& from, int depth, Planes planes) {
   }
   for (const bool chroma : {false, true}) {
     needs_.AddConstants<uint16_t>(
-        DepthTable(from.depth, /*from_full=*/true, depth, /*to_full=*/true, chroma));
+        LevelTable(from.depth, /*from_full=*/true, depth, /*to_full=*/true, chroma));
   }
 }
 
