@@ -211,9 +211,9 @@ HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned,
   }
   if constexpr (kWholeLimit) {
     const U32 capped =
-        hn::Min(hn::BitCast(kU32, hn::Abs(restored)), hn::Set(kU32, limit.greatest_size));
+        hn::Min(hn::BitCast(kU32, hn::Abs(restored)), hn::Set(kU32, limit.whole.cap));
     const U32 gained =
-        hn::Min(hn::Mul(capped, hn::Set(kU32, limit.whole)), hn::BitCast(kU32, along));
+        hn::Min(hn::Mul(capped, hn::Set(kU32, limit.whole.value)), hn::BitCast(kU32, along));
     return hn::IfThenElse(aligned, hn::IfNegativeThenNegOrUndefIfZero(o, hn::BitCast(kI32, gained)),
                           restored);
   }
@@ -288,8 +288,8 @@ void DecoupleRow(const Arguments& arguments, const Coefficients& o, const Coeffi
   const uint32_t multipliers[kBands] = {arguments.multiplier(0), arguments.multiplier(1),
                                         arguments.multiplier(2)};
   Line restored[kBands];
-  (gain_limit.whole != 0 ? RestoreRow<kScale, true>
-                         : RestoreRow<kScale, false>)(o, t, columns, gain_limit, restored);
+  (gain_limit.whole.exists() ? RestoreRow<kScale, true>
+                             : RestoreRow<kScale, false>)(o, t, columns, gain_limit, restored);
   for (int i = columns.begin; i < columns.end; i += kLanes) {
     I32 neighbours[2] = {hn::Zero(kI32), hn::Zero(kI32)};
     I32 centres[2] = {hn::Zero(kI32), hn::Zero(kI32)};

@@ -268,8 +268,8 @@ auto KernelFor(const Arguments& arguments) {
 
 template <int kRoles>
 auto KernelFor(const Arguments& arguments) {
-  return arguments.variant.gain_limit.whole != 0 ? KernelFor<kRoles, true>(arguments)
-                                                 : KernelFor<kRoles, false>(arguments);
+  return arguments.variant.gain_limit.whole.exists() ? KernelFor<kRoles, true>(arguments)
+                                                     : KernelFor<kRoles, false>(arguments);
 }
 
 }  // namespace

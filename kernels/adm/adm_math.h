@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/whole_factor.h"
 
 namespace vmafd::adm {
 
@@ -65,14 +66,10 @@ VMAFD_HOST_DEVICE bool SameDirection(int32_t o_h, int32_t o_v, int32_t t_h, int3
 // A limit on the gain, which is from 1 to 100.
 struct GainLimit {
   double value;
-  // For a whole number: itself, and the least size that it takes to 2^31. Else both are 0.
-  uint32_t whole;
-  uint32_t greatest_size;
+  WholeFactor whole;
 
   static GainLimit Of(double value) {
-    if (value != std::floor(value)) return {value, 0, 0};
-    const auto whole = static_cast<uint32_t>(value);
-    return {value, whole, ((1u << 31) + whole - 1) / whole};
+    return {value, value == std::floor(value) ? WholeFactor::Of(value) : WholeFactor()};
   }
 
   bool operator==(const GainLimit&) const = default;
@@ -80,7 +77,7 @@ struct GainLimit {
   // The size times the limit, rounded down, and at most `most`.
   template <bool kWhole>
   VMAFD_HOST_DEVICE int32_t Apply(uint32_t size, uint32_t most) const {
-    if constexpr (kWhole) return Min(Min(size, greatest_size) * whole, most);
+    if constexpr (kWhole) return Min(whole.Times(size), most);
     return static_cast<int32_t>(Min<double>(size * value, most));
   }
 };

@@ -185,7 +185,7 @@ class Statistic {
       uint32_t most[4];
 #pragma unroll
       for (int i = 0; i < 4; ++i) most[i] = limit.Signal</*kWhole=*/true>(a[i]);
-      if (limit.square == 0) {
+      if (!limit.square.exists()) {
 #pragma unroll
         for (int i = 0; i < 4; ++i) most[i] = limit.Signal</*kWhole=*/false>(a[i]);
       }

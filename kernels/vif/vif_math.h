@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/whole_factor.h"
 
 namespace vmafd::vif {
 
@@ -110,15 +111,11 @@ VMAFD_HOST_DEVICE bool FitChannelQuickly(int32_t a, int32_t b, int32_t c, float 
 // A limit on the gain, which is from 1 to 100.
 struct GainLimit {
   double value;
-  // For a whole number: its square, and the least variance that this takes to 2^31. Else both are
-  // 0.
-  uint32_t square;
-  uint32_t greatest_variance;
+  // Exists if the limit is a whole number.
+  WholeFactor square;
 
   static GainLimit Of(double value) {
-    if (value != std::floor(value)) return {value, 0, 0};
-    const auto square = static_cast<uint32_t>(value * value);
-    return {value, square, ((1u << 31) + square - 1) / square};
+    return {value, value == std::floor(value) ? WholeFactor::Of(value * value) : WholeFactor()};
   }
 
   bool operator==(const GainLimit&) const = default;
@@ -127,7 +124,7 @@ struct GainLimit {
   // channel's own is the signal at the lesser gain.
   template <bool kWhole>
   VMAFD_HOST_DEVICE uint32_t Signal(int32_t a) const {
-    if constexpr (kWhole) return Min<uint32_t>(a, greatest_variance) * square;
+    if constexpr (kWhole) return square.Times(a);
     return static_cast<uint32_t>(Min(value * value * a, 0x1p31));
   }
 };

@@ -94,7 +94,7 @@ TEST(VifMathTest, ALimitOnTheSignalIsALimitOnTheGain) {
       const auto a = static_cast<int32_t>(kNoise + (random() >> (2 + i % 20)));
       const auto c = static_cast<int32_t>(1 + random() % static_cast<int>(std::sqrt(0x1p31 * a)));
       const double gain = std::min(c / (a + kEpsilon), value);
-      const uint32_t most = limit.square != 0 ? limit.Signal<true>(a) : limit.Signal<false>(a);
+      const uint32_t most = limit.square.exists() ? limit.Signal<true>(a) : limit.Signal<false>(a);
       ASSERT_EQ(Min(FitChannel(a, 1, c).signal, most), static_cast<uint32_t>(gain * gain * a));
     }
   }
