@@ -18,8 +18,9 @@ constexpr int kVotes = 2;
 
 std::optional<Slip> SlipDetector::Add(int64_t frame, const Thumbnail& distorted,
                                       const std::function<const Thumbnail*(int)>& reference) {
-  if (reference(-offset_) == nullptr) return std::nullopt;
-  const float present = SquaredError(*reference(-offset_), distorted);
+  const Thumbnail* const paired = reference(-offset_);
+  if (paired == nullptr) return std::nullopt;
+  const float present = SquaredError(*paired, distorted);
   // Only those below the present one count.
   std::array<float, 2 * kReach + 1> errors;
   for (int offset = -kReach; offset <= kReach; ++offset) {
