@@ -1,6 +1,7 @@
 """Files as people really get them, and vmafc's verdict on them in each way that it can decode."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -41,6 +42,9 @@ done
 
 # The mean VMAF of r.y4m against d.mp4.
 BASE = 91.36
+
+# On a GPU, the first two ways decode with NVDEC.
+BACKEND = "cpu" if os.environ.get("VMAFD_REQUIRE_GPU", "") in ("", "0") else "cuda"
 
 # Decoded in process; in a daemon; in the client, for a daemon; and by $VMAFD_FFMPEG_DIR.
 WAYS = ["in_process", "packets", "frames", "program"]
@@ -87,9 +91,9 @@ class Bench:
         for source in sources:
             shutil.copy(source, folder)
         self.folder, self.way = folder, way
-        self._vmafc = "$VMAFC --backend cpu"
+        self._vmafc = f"$VMAFC --backend {BACKEND}"
         if way in ("packets", "frames"):
-            self.daemon = start_daemon()
+            self.daemon = start_daemon(f"--backend={BACKEND}")
             self._vmafc += f" --server {self.daemon.address}"
         if way == "frames":
             self._vmafc += " --decode_locally"
