@@ -103,11 +103,16 @@ cudaVideoCodec NvdecPool::CodecOf(const std::string& name) {
 }
 
 CUVIDDECODECAPS NvdecPool::Capabilities(const std::string& codec, const Format& format) const {
-  CUVIDDECODECAPS capabilities = {CodecOf(codec), ChromaOf(format),
-                                  static_cast<unsigned>(format.depth - 8)};
+  const std::tuple question(CodecOf(codec), ChromaOf(format), format.depth);
+  const MutexLock lock(capabilities_mutex_);
+  if (const auto known = capabilities_.find(question); known != capabilities_.end())
+    return known->second;
+  CUVIDDECODECAPS answer = {CodecOf(codec), ChromaOf(format),
+                            static_cast<unsigned>(format.depth - 8)};
   const Scope scope(*this);
-  if (calls_.get_capabilities(&capabilities) != CUDA_SUCCESS) capabilities.bIsSupported = 0;
-  return capabilities;
+  // A failure may pass, so it is not kept.
+  if (calls_.get_capabilities(&answer) != CUDA_SUCCESS) return {};
+  return capabilities_[question] = answer;
 }
 
 std::string NvdecPool::WhyNot(const std::string& codec, const Format& format) const {

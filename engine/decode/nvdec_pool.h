@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -100,6 +102,7 @@ class NvdecPool {
 
   NvdecPool(const NvdecFunctions& calls, CUcontext context, std::function<size_t()> idle_room);
 
+  // The driver is slow to answer, and answers one at a time, so it is asked each thing once.
   CUVIDDECODECAPS Capabilities(const std::string& codec, const Format& format) const;
   CUvideodecoder TakeIdle(const Kind& kind) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<CUvideodecoder> Make(const Kind& kind);
@@ -111,6 +114,11 @@ class NvdecPool {
   const std::function<size_t()> idle_room_;
   int engines_ = 0;
   std::vector<std::string> codecs_;
+
+  mutable Mutex capabilities_mutex_;
+  // By codec, chroma and depth.
+  mutable std::map<std::tuple<cudaVideoCodec, cudaVideoChromaFormat, int>, CUVIDDECODECAPS>
+      capabilities_ ABSL_GUARDED_BY(capabilities_mutex_);
 
   Mutex mutex_;
   CondVar changed_;
