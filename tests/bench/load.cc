@@ -1,5 +1,6 @@
 #include "tests/bench/load.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
@@ -41,11 +42,13 @@ Load::Load(const Format& reference, const std::vector<Size>& renditions, bool co
         Panned(work.pair, request_.renditions.emplace_back(size, reference.depth), true));
   const auto cpu = Must(OpenInProcess({.backend = Backend::kCpu}));
   const int pictures = static_cast<int>(inputs_[0].pictures.size());
-  period_ = copy ? pictures : Must(cpu->Open(request_, nullptr))->acceptance().window;
+  const Acceptance terms = Must(cpu->Open(request_, nullptr))->acceptance();
+  period_ = copy ? pictures : terms.window;
+  settled_ = std::max(terms.context_before, 1);
   for (test::Clip& clip : inputs_) {
     clip.pictures.resize(period_);
     for (int i = pictures; i < period_; ++i) clip.pictures[i] = clip.pictures[i % pictures];
-    clip.frames = period_ + 2;
+    clip.frames = settled_ + period_ + 1;
   }
   expected_ = Must(Score(*cpu, request_, inputs_));
 }
@@ -55,7 +58,8 @@ void Load::Run(Client& client, Tally& tally, int64_t frames, const Hooks& hooks)
   std::atomic<int64_t> last = -1;
   const auto stream = Must(client.Open(request_, [&](const FrameScores& scores) {
     if (hooks.on_scores) hooks.on_scores(scores);
-    const int64_t twin = scores.frame == 0 ? 0 : (scores.frame - 1) % period_ + 1;
+    const int64_t twin =
+        scores.frame < settled_ ? scores.frame : settled_ + (scores.frame - settled_) % period_;
     CHECK(scores.frame == last ||
           test::SameBits(scores.values, expected_[scores.rendition].frames[twin].values))
         << "frame " << scores.frame << " has a wrong score";

@@ -73,7 +73,9 @@ class Load {
   // They repeat after period_ frames.
   std::vector<test::Clip> inputs_;
   int period_;
-  // From the CPU back end, for the first period_ + 2 frames.
+  // The first frame with all its history. The scores repeat from there.
+  int settled_;
+  // From the CPU back end, for one period and a frame beyond that.
   std::vector<test::Series> expected_;
   bool copy_;
 };
