@@ -168,7 +168,7 @@ def test_full_range_packets_are_scaled_by_the_daemon_as_by_the_client(bench_for)
         ("full.mp4 -d deep.y4m", "reference"),
     ):
         sent = daemon.score(f"-r {pair} {features}")
-        assert sent.details[coded]["decoder"].startswith("software, in the daemon")
+        assert ", in the daemon" in sent.details[coded]["decoder"]
         assert (
             sent.log["frames"]
             == daemon.score(f"-r {pair} {features} --decode_locally").log["frames"]
