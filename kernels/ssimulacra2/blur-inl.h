@@ -34,54 +34,35 @@ struct Oscillators {
   }
 };
 
-VMAFD_LANES_INLINE Floats ToBlur(int blur, Floats x, Floats y) {
-  return blur == kX ? x : (blur == kY ? y : (blur == kYY ? y : x) * (blur == kXX ? x : y));
+VMAFD_LANES_INLINE Floats StructureError(const Floats (&mean)[kBlurs]) {
+  const Floats a = 1.0f - (mean[kX] - mean[kY]) * (mean[kX] - mean[kY]);
+  const Floats n = 2.0f * (mean[kXY] - mean[kX] * mean[kY]) + 0.0009f;
+  const Floats d = (mean[kXX] - mean[kX] * mean[kX]) + (mean[kYY] - mean[kY] * mean[kY]) + 0.0009f;
+  return ((d - n) + (1.0f - a) * n) / d;
 }
 
-// The way down a column.
-template <int kCount>
-struct Column {
-  Oscillators oscillators[kCount];
-  Wides sums[kSums];
+// Positive for ringing, and negative for blurring. It reads only the first two means.
+VMAFD_LANES_INLINE Floats EdgeError(const Floats (&mean)[kBlurs], Floats x, Floats y) {
+  // In floats this difference would move the score by some millionths.
+  return Narrow(Absolute(Widen(y) - Widen(mean[kY])) - Absolute(Widen(x) - Widen(mean[kX]))) /
+         (1.0f + Absolute(x - mean[kX]));
+}
 
-  // Takes the next sums of blurred rows. `x` and `y` lie kLead rows further up. `keep(plane,
-  // errors)` hears of the errors of structure, in plane 0, and of edges.
-  template <typename Keep>
-  VMAFD_LANES_INLINE void Step(const Floats (&in)[kCount], bool inside, Floats x, Floats y,
-                               Keep keep) {
-    Floats mean[kBlurs];
-    VMAFD_UNROLL
-    for (int blur = 0; blur < kCount; ++blur) mean[blur] = oscillators[blur].Step(in[blur]);
-    if (!inside) return;
-    if constexpr (kCount == kBlurs) {
-      const Floats a = 1.0f - (mean[kX] - mean[kY]) * (mean[kX] - mean[kY]);
-      const Floats n = 2.0f * (mean[kXY] - mean[kX] * mean[kY]) + 0.0009f;
-      const Floats d =
-          (mean[kXX] - mean[kX] * mean[kX]) + (mean[kYY] - mean[kY] * mean[kY]) + 0.0009f;
-      const Floats structure = ((d - n) + (1.0f - a) * n) / d;
-      Add(0, structure);
-      keep(0, structure);
-    }
-    // In floats this difference would move the score by some millionths.
-    const Floats edge =
-        Narrow(Absolute(Widen(y) - Widen(mean[kY])) - Absolute(Widen(x) - Widen(mean[kX]))) /
-        (1.0f + Absolute(x - mean[kX]));
-    Add(1, edge);
-    Add(2, 0.0f - edge);
-    keep(1, edge);
+// One map's sums down a column.
+struct MapSums {
+  Wides plain;
+  Wides fourth_powers;
+
+  VMAFD_LANES_INLINE void Add(Floats error) {
+    const Floats z = Larger(error, All(0));
+    plain = plain + Widen(z);
+    fourth_powers = fourth_powers + Widen(z * z * (z * z));
   }
 
-  VMAFD_LANES_INLINE void Add(int map, Floats value) {
-    const Floats z = Larger(value, All(0));
-    sums[map] = sums[map] + Widen(z);
-    sums[kMaps + map] = sums[kMaps + map] + Widen(z * z * (z * z));
-  }
-
-  VMAFD_LANES_INLINE void Finish(const Arguments& arguments, int frame, const Job& job,
+  VMAFD_LANES_INLINE void Finish(const Arguments& arguments, int frame, const Job& job, int map,
                                  int x) const {
-    VMAFD_UNROLL
-    for (int sum = 0; sum < kSums; ++sum)
-      Write(sums[sum], arguments.column_sums(frame, job, sum) + x);
+    Write(plain, arguments.column_sums(frame, job, map) + x);
+    Write(fourth_powers, arguments.column_sums(frame, job, kMaps + map) + x);
   }
 };
 

@@ -50,21 +50,25 @@ class Plan final : public MetricPlan {
     auto [width, height] = format_.size;
     for (uint8_t scale = 0; scale < kScales && std::min(width, height) >= kMinSide; ++scale) {
       const size_t pitch = Aligned(width, 32);
-      arguments_.scales[arguments_.scale_count++] = {width, height, static_cast<int>(pitch),
-                                                     take(2 * kChannels * pitch * height)};
+      const Scale shape = {width, height, static_cast<int>(pitch),
+                           take(2 * kChannels * pitch * height)};
+      arguments_.scales[arguments_.scale_count++] = shape;
       // Y has the most work, so it starts first.
       for (const uint8_t channel : {1, 0, 2}) {
         const double* weights = kWeights[channel][scale];
         if (std::count(weights, weights + kSums, 0) == kSums) continue;
         const uint8_t blurs = weights[0] == 0 && weights[kMaps] == 0 ? kXX : kBlurs;
-        const int lines = target.on_gpu ? blurs * height : blurs * kRingRows + kStateFloats;
+        const size_t blur_floats = target.on_gpu ? size_t{kTileStateFloats} * blurs *
+                                                       shape.tiles_across() * shape.tiles_down()
+                                                 : (blurs * kRingRows + kStateFloats) * pitch;
         arguments_.jobs[arguments_.job_count++] = {scale, channel, blurs, 0,
-                                                   take((2 * kSums + lines) * pitch)};
+                                                   take(2 * kSums * pitch + blur_floats)};
       }
       width = (width + 1) / 2;
       height = (height + 1) / 2;
     }
     needs_.sums.pair = arguments_.job_count * kSums * sizeof(double);
+    if (target.on_gpu) needs_.cells.pair = arguments_.counter_count() * sizeof(int);
     needs_.AddConstants<float>(planes::SrgbCurve());
   }
 

@@ -31,6 +31,42 @@ HWY_INLINE void Transpose(Floats (&square)[kLanes]) {
   }
 }
 
+VMAFD_LANES_INLINE Floats ToBlur(int blur, Floats x, Floats y) {
+  return blur == kX ? x : (blur == kY ? y : (blur == kYY ? y : x) * (blur == kXX ? x : y));
+}
+
+// The way down a column.
+template <int kCount>
+struct Column {
+  Oscillators oscillators[kCount];
+  MapSums sums[kMaps];
+
+  // Takes the next sums of blurred rows. `x` and `y` lie kLead rows further up. `keep(plane,
+  // errors)` hears of the errors of structure, in plane 0, and of edges.
+  template <typename Keep>
+  VMAFD_LANES_INLINE void Step(const Floats (&in)[kCount], bool inside, Floats x, Floats y,
+                               Keep keep) {
+    Floats mean[kBlurs];
+    VMAFD_UNROLL
+    for (int blur = 0; blur < kCount; ++blur) mean[blur] = oscillators[blur].Step(in[blur]);
+    if (!inside) return;
+    if constexpr (kCount == kBlurs) {
+      const Floats structure = StructureError(mean);
+      sums[0].Add(structure);
+      keep(0, structure);
+    }
+    const Floats edge = EdgeError(mean, x, y);
+    sums[1].Add(edge);
+    sums[2].Add(0.0f - edge);
+    keep(1, edge);
+  }
+
+  VMAFD_LANES_INLINE void Finish(const Arguments& arguments, int frame, const Job& job,
+                                 int x) const {
+    for (int map = 0; map < kMaps; ++map) sums[map].Finish(arguments, frame, job, map, x);
+  }
+};
+
 template <int kCount>
 class Blurring {
  public:
@@ -39,7 +75,7 @@ class Blurring {
         pictures_{arguments.plane(frame, job.scale, 0, job.channel),
                   arguments.plane(frame, job.scale, 1, job.channel)},
         errors_(arguments.with_map ? arguments.errors(frame, job) : nullptr),
-        ring_(arguments.blurred(frame, job)),
+        ring_(arguments.blur_memory(frame, job)),
         columns_(reinterpret_cast<Column<kCount>*>(ring_ + kCount * kRingRows * shape_.pitch)) {}
 
   void Run(const Arguments& arguments, int frame, const Job& job) {

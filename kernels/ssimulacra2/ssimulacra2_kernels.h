@@ -1,8 +1,8 @@
 // What SSIMULACRA2's kernels take and give.
 //
 //   colour    samples to XYB at every scale
-//   rows      the recursive blur along rows
-//   columns   the same down columns, and the maps, added down each column in doubles
+//   columns   the recursive blur along rows and down columns, and the maps, added down each
+//             column in doubles
 //   totals    the columns' sums, added from left to right
 //
 // The blur's oscillators are undamped, so each rounding travels to the end of its line and is part
@@ -20,10 +20,9 @@ namespace vmafd::ssimulacra2 {
 inline constexpr int kScales = 6;
 inline constexpr int kChannels = 3;
 
-// The CPU blurs the rows as the columns need them.
-enum KernelIndex : uint8_t { kColour, kRows, kColumns, kTotals };
-inline constexpr std::array<const char*, 4> kKernels = {
-    "ssimulacra2_colour", "ssimulacra2_rows", "ssimulacra2_columns", "ssimulacra2_totals"};
+enum KernelIndex : uint8_t { kColour, kColumns, kTotals };
+inline constexpr std::array<const char*, 3> kKernels = {"ssimulacra2_colour", "ssimulacra2_columns",
+                                                        "ssimulacra2_totals"};
 
 // What is blurred. The edge maps need only the first two.
 enum Blur : uint8_t { kX, kY, kXX, kYY, kXY, kBlurs };
@@ -39,6 +38,10 @@ inline constexpr int kSpan = 10;
 inline constexpr int kRingRows = 32;
 inline constexpr int kStateFloats = 6 * kBlurs + 2 * kSums + 2;
 
+// The GPU blurs square tiles. It keeps the state in which each of a tile's rows leaves each blur.
+inline constexpr int kTile = 32;
+inline constexpr int kTileStateFloats = 6 * kTile;
+
 struct Scale {
   int width;
   int height;
@@ -46,6 +49,9 @@ struct Scale {
   int pitch;
   // Of the reference's channels, which the distorted picture's follow.
   size_t offset;
+
+  VMAFD_HOST_DEVICE int tiles_across() const { return DivideUp(width + kLead, kTile); }
+  VMAFD_HOST_DEVICE int tiles_down() const { return DivideUp(height + kLead, kTile); }
 };
 
 // One channel at one scale. Those whose weights are all 0 have none.
@@ -55,7 +61,7 @@ struct Job {
   uint8_t blurs;
   // With a map, in floats among the sums: the plane of structure, and then that of edges.
   uint32_t errors_offset;
-  // Of kSums lines of doubles, which the blurred rows follow.
+  // Of kSums lines of doubles, which the blur's memory follows.
   size_t offset;
 };
 
@@ -86,8 +92,17 @@ struct Arguments {
   VMAFD_HOST_DEVICE float* errors(int frame, const Job& job) const {
     return batch.sums.pair<float>(frame, rendition) + job.errors_offset;
   }
-  VMAFD_HOST_DEVICE float* blurred(int frame, const Job& job) const {
+  VMAFD_HOST_DEVICE float* blur_memory(int frame, const Job& job) const {
     return reinterpret_cast<float*>(column_sums(frame, job, kSums));
+  }
+
+  // The GPU's counters, in the rendition's cells: one for the launch, and one for each blur of each
+  // strip of tiles.
+  int counter_count() const { return 1 + job_count * scales[0].tiles_across() * kBlurs; }
+  VMAFD_HOST_DEVICE int* strips_taken() const { return batch.cells.pair<int>(0, rendition); }
+  VMAFD_HOST_DEVICE int* tiles_passed(int frame, int job, int strip) const {
+    return batch.cells.pair<int>(frame, rendition) + 1 +
+           (job * scales[0].tiles_across() + strip) * kBlurs;
   }
 };
 
