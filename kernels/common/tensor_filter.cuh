@@ -249,42 +249,61 @@ struct Samples {
   }
 };
 
-// Reads the steps of one band of planes of one shape, reflected at their edges.
+template <typename T>
+struct SamplesOfTwo {
+  Samples<T> first;
+  Samples<T> second;
+};
+
+// Reads the steps of one band of two planes of one shape, reflected at their edges.
 template <typename T>
 class BandReader {
  public:
-  __device__ __forceinline__ BandReader(int width, int height, int pitch, int top)
-      : width_(width), paired_(pitch % 2 == 0) {
+  __device__ __forceinline__ BandReader(const T* first, const T* second, int width, int height,
+                                        int pitch, int top)
+      : first_(first), second_(second), width_(width), paired_(pitch % 2 == 0) {
 #pragma unroll
     for (int i = 0; i < 8; ++i) {
-      row_[i] = Reflect(top - kHalo + i / 4 * 16 + Lane() % 4 * 4 + i % 4, height) * pitch;
+      row_[i] = Reflect(top - kHalo + i / 4 * 16 + Lane() % 4 * 4 + i % 4, height) *
+                (paired_ ? pitch / 2 : pitch);
     }
   }
 
-  // The 16 columns from `left`, which is even.
-  __device__ __forceinline__ Samples<T> Read(const T* __restrict__ plane, int left) const {
+  // The 16 columns from `left`, which is even. All the loads are under way at once.
+  __device__ __forceinline__ SamplesOfTwo<T> Read(int left) const {
+    const int column = left + Lane() / 4 * 2;
+    if (paired_ && left >= 0 && left + kTile <= width_)
+      return {ReadPairs(first_ + column), ReadPairs(second_ + column)};
+    return {ReadReflected(first_, column), ReadReflected(second_, column)};
+  }
+
+ private:
+  __device__ __forceinline__ Samples<T> ReadPairs(const T* column) const {
     using Pair = std::conditional_t<sizeof(T) == 1, uint16_t, uint32_t>;
     Samples<T> samples;
-    const int column = left + Lane() / 4 * 2;
-    if (paired_ && left >= 0 && left + kTile <= width_) {
 #pragma unroll
-      for (int i = 0; i < 8; ++i) {
-        samples.row[i] = __ldg(reinterpret_cast<const Pair*>(plane + column + row_[i]));
-      }
-    } else {
-      const T* even = plane + Reflect(column, width_);
-      const T* odd = plane + Reflect(column + 1, width_);
+    for (int i = 0; i < 8; ++i)
+      samples.row[i] = __ldg(reinterpret_cast<const Pair*>(column) + row_[i]);
+    return samples;
+  }
+
+  __device__ __forceinline__ Samples<T> ReadReflected(const T* plane, int column) const {
+    const T* even = plane + Reflect(column, width_);
+    const T* odd = plane + Reflect(column + 1, width_);
+    Samples<T> samples;
 #pragma unroll
-      for (int i = 0; i < 8; ++i) {
-        samples.row[i] = __ldg(even + row_[i]) | __ldg(odd + row_[i]) << Samples<T>::kBits;
-      }
+    for (int i = 0; i < 8; ++i) {
+      const uint32_t row = row_[i] << paired_;
+      samples.row[i] = __ldg(even + row) | __ldg(odd + row) << Samples<T>::kBits;
     }
     return samples;
   }
 
- private:
+  const T* first_;
+  const T* second_;
   int width_;
   bool paired_;
+  // Where rows start: in pairs of samples if `paired_`, which saves an instruction on each load.
   uint32_t row_[8];
 };
 

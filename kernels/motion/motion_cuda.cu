@@ -28,13 +28,13 @@ __global__ void __launch_bounds__(tensor::kThreads) Motion(const __grid_constant
   const int frame = blockIdx.y;
   const tensor::Strip strip = launch.strips.OfWarp();
   if (strip.steps == 0 || !arguments.batch.has_history(frame, arguments.distance)) return;
-  const T* earlier_plane = arguments.batch.reference<T>(frame, arguments.distance);
-  const T* later_plane = arguments.batch.reference<T>(frame);
-  const tensor::BandReader<T> reader(arguments.width, arguments.height, arguments.width, strip.top);
+  const tensor::BandReader<T> reader(arguments.batch.reference<T>(frame, arguments.distance),
+                                     arguments.batch.reference<T>(frame), arguments.width,
+                                     arguments.height, arguments.width, strip.top);
   const tensor::Taps taps = {tensor::LoadMatrix(kMatrices[0]), tensor::LoadMatrix(kMatrices[1])};
 
-  auto earlier = reader.Read(earlier_plane, strip.left - kHalo);
-  auto later = reader.Read(later_plane, strip.left - kHalo);
+  tensor::SamplesOfTwo<T> samples = reader.Read(strip.left - kHalo);
+  const auto& [earlier, later] = samples;
   tensor::Vertical<3> left = {};
   uint32_t sum = 0;
 #pragma unroll 1
@@ -53,10 +53,7 @@ __global__ void __launch_bounds__(tensor::kThreads) Motion(const __grid_constant
     }
     const tensor::Vertical<3> right = tensor::Gather<3>(down[0], down[1]);
     const int tile = strip.left + step * kTile;
-    if (step + 1 < strip.steps) {
-      earlier = reader.Read(earlier_plane, tile + kTile + kHalo);
-      later = reader.Read(later_plane, tile + kTile + kHalo);
-    }
+    if (step + 1 < strip.steps) samples = reader.Read(tile + kTile + kHalo);
     if (step >= 0) {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {

@@ -56,7 +56,7 @@ class Plan final : public MetricPlan {
     for (int scale = 0; scale < kScales; ++scale) {
       VMAFD_LAUNCH(Scale, launcher,
                    {launcher.batch(), scale, scale == 0 ? depth_ : 16, levels_[scale],
-                    levels_[scale + 1], pyramid_bytes_, limit_count(), limits_offset_});
+                    levels_[scale + 1], pyramid_bytes_, limit_count(), limits_offset_, limits_[0]});
     }
   }
 

@@ -143,10 +143,7 @@ struct Moments {
 class Statistic {
  public:
   __device__ Statistic(const Arguments& arguments, const uint16_t* log_table)
-      : log_table_(log_table),
-        limits_(arguments.gain_limits()),
-        limit_count_(arguments.gain_limit_count),
-        first_limit_(limits_[0]) {}
+      : arguments_(arguments), log_table_(log_table) {}
 
   template <bool kLead>
   __device__ __forceinline__ void Add(const int32_t (&a)[4], const int32_t (&b)[4],
@@ -180,7 +177,11 @@ class Statistic {
     }
     int32_t noise_log[4];
 #pragma unroll
-    for (int i = 0; i < 4; ++i) noise_log[i] = BiasedLog(log_table_, channel[i].noise);
+    for (int i = 0; i < 4; ++i) {
+      noise_log[i] = BiasedLog(log_table_, channel[i].noise);
+      // Without a signal the two logarithms cancel, so no pixel needs a branch.
+      if (!counts[i]) channel[i].signal = 0;
+    }
     const auto information = [&](const GainLimit& limit) {
       uint32_t most[4];
 #pragma unroll
@@ -193,14 +194,14 @@ class Statistic {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         const uint32_t delivered = Min(channel[i].signal, most[i]) + channel[i].noise;
-        sum += counts[i] ? BiasedLog(log_table_, delivered) - noise_log[i] : 0;
+        sum += BiasedLog(log_table_, delivered) - noise_log[i];
       }
       return sum;
     };
-    num_log_ += information(first_limit_);
+    num_log_ += information(arguments_.first_gain_limit);
 #pragma unroll 1
-    for (int limit = 1; limit < limit_count_; ++limit) {
-      const int32_t sum = WarpSum(information(limits_[limit]));
+    for (int limit = 1; limit < arguments_.gain_limit_count; ++limit) {
+      const int32_t sum = WarpSum(information(arguments_.gain_limits()[limit]));
       if (Lane() == limit) further_num_log_ += sum;
     }
   }
@@ -213,14 +214,12 @@ class Statistic {
     }
     AddWarpToSum(&pair[0], flat_sum_);
     AddWarpToSum(&pair[1], num_log_);
-    if (Lane() < limit_count_) AtomicAdd(&pair[1 + Lane()], further_num_log_);
+    if (Lane() < arguments_.gain_limit_count) AtomicAdd(&pair[1 + Lane()], further_num_log_);
   }
 
  private:
+  const Arguments& arguments_;
   const uint16_t* log_table_;
-  const GainLimit* limits_;
-  int limit_count_;
-  GainLimit first_limit_;
   int64_t flat_sum_ = 0;
   int32_t flat_count_ = 0;
   int32_t den_log_ = 0;
@@ -234,8 +233,10 @@ struct Launch {
   tensor::Strips strips;
 };
 
+// The followers have less to hold, so a multiprocessor has room for a fourth block of them.
 template <typename T, int kScale, bool kLead>
-__global__ void __launch_bounds__(tensor::kThreads, 3) Vif(const __grid_constant__ Launch launch) {
+__global__ void __launch_bounds__(tensor::kThreads, kLead ? 3 : 4)
+    Vif(const __grid_constant__ Launch launch) {
   const Arguments& arguments = launch.arguments;
   __shared__ uint4 log_table[sizeof(LogTable) / sizeof(uint4)];
 #pragma unroll
@@ -250,8 +251,6 @@ __global__ void __launch_bounds__(tensor::kThreads, 3) Vif(const __grid_constant
   const int frame = blockIdx.y;
   const int rendition = kLead ? 0 : blockIdx.z + 1;
   const Level& level = arguments.level;
-  const T* reference = arguments.reference<T>(frame);
-  const T* distorted = arguments.distorted<T>(frame, rendition);
   uint16_t* next_reference = arguments.reference_level(frame, arguments.next);
   uint16_t* next_distorted = arguments.distorted_level(frame, rendition, arguments.next);
   // Each tile has the moments of its two halves, as the lanes hold them.
@@ -261,16 +260,17 @@ __global__ void __launch_bounds__(tensor::kThreads, 3) Vif(const __grid_constant
       (strip.top / kTile * launch.strips.tiles_across + strip.left / kTile) * 2 * kWarpSize +
       Lane();
 
-  const tensor::BandReader<T> reader(level.width, level.height, level.pitch, strip.top);
+  const tensor::BandReader<T> reader(arguments.reference<T>(frame),
+                                     arguments.distorted<T>(frame, rendition), level.width,
+                                     level.height, level.pitch, strip.top);
   const Filters<T, kScale> filters(arguments.depth);
   Statistic statistic(arguments, reinterpret_cast<const uint16_t*>(log_table));
   Columns left = {};
 #pragma unroll 1
   for (int step = -1; step < strip.steps; ++step) {
-    // Reading a step ahead would cost the registers of a third block, which hides more latency.
+    // Reading a step ahead would cost the registers of a block, which hides more latency.
     const int tile = strip.left + step * kTile;
-    const Samples<T> x = reader.Read(reference, tile + kHalo);
-    const Samples<T> y = reader.Read(distorted, tile + kHalo);
+    const auto [x, y] = reader.Read(tile + kHalo);
     Columns right = {};
     if constexpr (kLead) right.reference = filters.Down(x);
     right.distorted = filters.Down(y);

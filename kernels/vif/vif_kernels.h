@@ -46,6 +46,8 @@ struct Arguments {
   size_t moments_offset;
   int gain_limit_count;
   size_t gain_limits_offset;
+  // A copy of the first, which the GPU can use here without holding it in registers.
+  GainLimit first_gain_limit;
 
   VMAFD_HOST_DEVICE const uint16_t* log_table() const {
     return reinterpret_cast<const uint16_t*>(batch.constants);
