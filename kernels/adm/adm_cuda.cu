@@ -12,9 +12,61 @@ constexpr int kThreads = kWarps * kWarpSize;
 // Lanes 0 and 30 hold the neighbours that mask the strip's edges, and lane 31 only feeds lane 30.
 constexpr int kStripWidth = kWarpSize - 3;
 
+// A division takes 17 instructions. Most sizes are small, so their entries stay in the cache.
+struct Inverses {
+  uint32_t of[kLargestInverted + 1];
+};
+
+constexpr Inverses MakeInverses() {
+  Inverses inverses{};
+  for (uint32_t size = 0; size <= kLargestInverted; ++size) inverses.of[size] = InverseOf(size);
+  return inverses;
+}
+
+__device__ constexpr Inverses kInverses = MakeInverses();
+
 struct Coefficients {
   int32_t approximation;
   int32_t detail[kBands];
+};
+
+// The four inputs of one column that the vertical filters read.
+template <typename T, int kScale>
+class Window {
+ public:
+  __device__ __forceinline__ void Advance(int32_t upper, int32_t lower, int depth) {
+    const int centre = kScale > 0 ? 0 : 1 << (depth - 1);
+    in_[0] = in_[2], in_[1] = in_[3], in_[2] = upper - centre, in_[3] = lower - centre;
+  }
+
+  __device__ __forceinline__ int32_t Filtered(bool high, int depth) const {
+    using Sum = std::conditional_t<kScale <= 1, int32_t, int64_t>;
+    return Wavelet<Sum>(high, in_, VerticalShift(kScale, depth));
+  }
+
+ private:
+  int32_t in_[4] = {};
+};
+
+// Bytes lie in one word, and one instruction takes two of them through their taps. The sum is
+// linear, so it can start with what the samples' centre would take away.
+template <>
+class Window<uint8_t, 0> {
+ public:
+  __device__ __forceinline__ void Advance(uint32_t upper, uint32_t lower, int) {
+    in_ = __byte_perm(in_, __byte_perm(upper, lower, 0x0040), 0x5432);
+  }
+
+  __device__ __forceinline__ int32_t Filtered(bool high, int) const {
+    const auto taps = [high](int k) { return (Tap(high, k) & 0xffff) | Tap(high, k + 1) << 16; };
+    int32_t sum = 128 - 128 * (Tap(high, 0) + Tap(high, 1) + Tap(high, 2) + Tap(high, 3));
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(taps(0)), "r"(in_));
+    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(taps(2)), "r"(in_));
+    return sum >> VerticalShift(0, 8);
+  }
+
+ private:
+  uint32_t in_ = 0;
 };
 
 // The wavelet transform of one picture. A lane reads the first two of its four input columns.
@@ -32,17 +84,15 @@ class Transform {
 
   // Rows come in order. The next one's inputs are on their way meanwhile.
   __device__ __forceinline__ Coefficients Row(int row) {
-    using VerticalSum = std::conditional_t<kScale <= 1, int32_t, int64_t>;
     using HorizontalSum = std::conditional_t<kScale == 0, int32_t, int64_t>;
     Advance();
     Fetch(2 * row + 3);
-    const int shift = VerticalShift(kScale, sizeof(T) == 1 ? 8 : arguments_.depth);
     int32_t lines[2][4];
 #pragma unroll
     for (int high = 0; high < 2; ++high) {
 #pragma unroll
       for (int column = 0; column < 2; ++column) {
-        lines[high][column] = Wavelet<VerticalSum>(high, window_[column], shift);
+        lines[high][column] = windows_[column].Filtered(high, arguments_.depth);
         lines[high][column + 2] = __shfl_down_sync(kWholeWarp, lines[high][column], 1);
       }
     }
@@ -64,18 +114,15 @@ class Transform {
   }
 
   __device__ __forceinline__ void Advance() {
-    const int centre = kScale > 0 ? 0 : (sizeof(T) == 1 ? 128 : 1 << (arguments_.depth - 1));
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      window_[i / 2][i % 2] = window_[i / 2][i % 2 + 2];
-      window_[i / 2][i % 2 + 2] = fetched_[i / 2][i % 2] - centre;
-    }
+    for (int column = 0; column < 2; ++column)
+      windows_[column].Advance(fetched_[column][0], fetched_[column][1], arguments_.depth);
   }
 
   const Arguments& arguments_;
   const T* columns_[2];
   int32_t fetched_[2][2];
-  int32_t window_[2][4] = {};
+  Window<T, kScale> windows_[2];
 };
 
 // One role of a position: a signal, and the masker that goes with it.
@@ -199,8 +246,9 @@ __global__ void __launch_bounds__(kThreads, 5) Adm(const __grid_constant__ Launc
     Masking here[kRoles] = {};
 #pragma unroll
     for (int band = 0; band < kBands; ++band) {
-      const int32_t restored = Restored<kScale, kWholeLimit>(o.detail[band], t.detail[band],
-                                                             aligned, arguments.variant.gain_limit);
+      const int32_t restored = Restored<kScale, kWholeLimit>(
+          o.detail[band], t.detail[band], aligned, arguments.variant.gain_limit,
+          [](uint32_t size) { return __ldg(kInverses.of + size); });
       const uint32_t multiplier = arguments.variant.multipliers[kScale][band == kDiagonal];
       const Weighted parts[2] = {Weigh<kScale>(restored, multiplier, band),
                                  Weigh<kScale>(t.detail[band] - restored, multiplier, band)};

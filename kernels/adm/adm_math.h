@@ -90,20 +90,25 @@ VMAFD_HOST_DEVICE int BitLength(uint32_t x) {
 #endif
 }
 
-// The part of t that restores o. The rest of t is added impairment.
-template <int kScale, bool kWholeLimit>
-VMAFD_HOST_DEVICE int32_t Restored(int32_t o, int32_t t, bool aligned, const GainLimit& limit) {
+// It is needed for sizes from 0 to kLargestInverted.
+VMAFD_HOST_DEVICE constexpr uint32_t InverseOf(uint32_t size) { return (1u << 30) / Max(size, 1u); }
+inline constexpr uint32_t kLargestInverted = 1 << 15;
+
+// The part of t that restores o. The rest of t is added impairment. `inverse_of` gives InverseOf.
+template <int kScale, bool kWholeLimit, typename Inverter>
+VMAFD_HOST_DEVICE int32_t Restored(int32_t o, int32_t t, bool aligned, const GainLimit& limit,
+                                   Inverter inverse_of) {
   const uint32_t size = Magnitude(o);
   const uint32_t along = Max(o < 0 ? -t : t, 0);
   int32_t restored;
   if constexpr (kScale == 0) {
     // Beyond size + 1 the ratio is at its cap anyway, and up to there the product fits.
-    const uint32_t inverse = (1u << 30) / Max(size, 1u);
+    const uint32_t inverse = inverse_of(size);
     const int32_t ratio = Min(RoundShift(inverse * Min(along, size + 1), 15), 32768u);
     restored = RoundShift(ratio * o, 15);
   } else {
     const int excess = Max(BitLength(size) - 15, 0);
-    const uint32_t inverse = (1u << 30) / Max(RoundShift(size, excess), 1u);
+    const uint32_t inverse = inverse_of(RoundShift(size, excess));
     const uint64_t product = uint64_t{inverse} * (Min(along, 2 * size) << (16 - excess));
     const int32_t ratio = Min(static_cast<uint32_t>(RoundShift(product, 31)), 32768u);
     restored = static_cast<int32_t>(RoundShift(int64_t{ratio} * o, 15));
