@@ -23,6 +23,16 @@ VMAFD_HOST_DEVICE float SumFrom(int first, Term term) {
 
 VMAFD_HOST_DEVICE float Hypotenuse(float a, float b) { return sqrtf(a * a + b * b); }
 
+// For x from 1 to 2, where libvmaf's doubles come to the nearest float: a test tries each x. The
+// GPU finds that float in half the time without them.
+VMAFD_HOST_DEVICE float InverseRoot(float x) {
+#ifdef __CUDA_ARCH__
+  return __frsqrt_rn(x);
+#else
+  return static_cast<float>(1 / sqrt(static_cast<double>(x)));
+#endif
+}
+
 struct EigenMemory {
   Matrix m;
   float v[kOrder];
@@ -30,6 +40,7 @@ struct EigenMemory {
   // The diagonal, and the one beside it.
   float d[kOrder];
   float e[kOrder];
+  bool is_diagonal;
 };
 
 // Householder's reduction of memory.m to d and e.
@@ -63,12 +74,6 @@ VMAFD_HOST_DEVICE void Tridiagonalise(EigenMemory& memory) {
   team::For(kOrder, [&](int i) { memory.d[i] = m[i][i]; });
 }
 
-VMAFD_HOST_DEVICE void Deflate(const float* d, float* e, int begin, int end) {
-  for (int i = begin; i < end; ++i) {
-    if (fabsf(e[i]) < kTiny * (fabsf(d[i]) + fabsf(d[i + 1]))) e[i] = 0;
-  }
-}
-
 // One implicit QR step on rows a to b, with Wilkinson's shift.
 VMAFD_HOST_DEVICE void Sweep(float* d, float* e, int a, int b) {
   const float g = (d[b - 1] - d[b]) / 2;
@@ -81,21 +86,21 @@ VMAFD_HOST_DEVICE void Sweep(float* d, float* e, int a, int b) {
   float p = d[a];
   float o = e[a];
   for (int k = a; k < b; ++k) {
+    const float q = d[k + 1];
+    const float next = k + 1 < b ? e[k + 1] : 0;
     const bool steep = fabsf(z) > fabsf(x);
     const float t = z == 0 ? 0 : -(steep ? x : z) / (steep ? z : x);
-    const auto larger = static_cast<float>(1 / sqrt(static_cast<double>(1 + t * t)));
+    const float larger = InverseRoot(1 + t * t);
     const float c = steep ? larger * t : larger;
     const float s = steep ? larger : larger * t;
     if (k > a) e[k - 1] = c * x - s * z;
-    const float q = d[k + 1];
     const float u = s * p + c * o;
     const float w = s * o + c * q;
     d[k] = c * (c * p - s * o) + s * (s * q - c * o);
     x = c * u - s * w;
     p = s * u + c * w;
-    if (k + 1 == b) break;
-    z = -s * e[k + 1];
-    o = c * e[k + 1];
+    z = -s * next;
+    o = c * next;
   }
   e[b - 1] = x;
   d[b] = p;
@@ -107,20 +112,30 @@ VMAFD_HOST_DEVICE void FindEigenvalues(const Matrix& matrix, EigenMemory& memory
   team::For(kOrder * kOrder,
             [&](int i) { memory.m[i / kOrder][i % kOrder] = matrix[i / kOrder][i % kOrder]; });
   Tridiagonalise(memory);
+  float* const d = memory.d;
+  float* const e = memory.e;
+  constexpr int kMostSweeps = 500;
+  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+    team::For(kOrder - 1, [&](int i) {
+      if (fabsf(e[i]) < kTiny * (fabsf(d[i]) + fabsf(d[i + 1]))) e[i] = 0;
+    });
+    team::Once([&] {
+      // The last rows that e still ties together.
+      int a = 0;
+      int b = 0;
+      for (int i = 0; i < kOrder - 1; ++i) {
+        a = e[i] != 0 && b != i ? i : a;
+        b = e[i] != 0 ? i + 1 : b;
+      }
+      memory.is_diagonal = b == 0;
+      if (b > 0) Sweep(d, e, a, b);
+    });
+    if (memory.is_diagonal) break;
+  }
   team::Once([&] {
-    constexpr int kMostSweeps = 500;
-    Deflate(memory.d, memory.e, 0, kOrder - 1);
-    for (int sweep = 0, b = kOrder - 1; sweep < kMostSweeps; ++sweep) {
-      while (b > 0 && memory.e[b - 1] == 0) --b;
-      if (b == 0) break;
-      int a = b - 1;
-      while (a > 0 && memory.e[a - 1] != 0) --a;
-      Sweep(memory.d, memory.e, a, b);
-      Deflate(memory.d, memory.e, a, b);
-    }
     for (int i = 0; i < kOrder; ++i) {
-      eigenvalues[i] = memory.d[i];
-      if (memory.d[i] < kTiny) flag = 1;
+      eigenvalues[i] = d[i];
+      if (d[i] < kTiny) flag = 1;
     }
   });
 }

@@ -1,6 +1,7 @@
 #include "kernels/speed/linear_algebra.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <numbers>
 
 #include "gtest/gtest.h"
@@ -48,6 +49,18 @@ TEST_F(LinearAlgebraTest, EachHasItsOwnTestForASingularOne) {
     const float singular = corner < 1e-6f ? 1 : 0;
     EXPECT_EQ(flags_, (std::array{singular, singular}));
   }
+}
+
+TEST(InverseRootTest, IsTheNearestFloatFrom1To2) {
+  // In units of 2^-23 and 2^-25. The true root lies between the two halfway points.
+  const __int128 one = __int128{1} << (23 + 2 * 25);
+  int wrong = 0;
+  for (int64_t x = 1 << 23; x <= 1 << 24; ++x) {
+    const auto root = static_cast<int64_t>(InverseRoot(static_cast<float>(x) * 0x1p-23f) * 0x1p25f);
+    const auto times_x = [x](__int128 halfway) { return halfway * halfway * x; };
+    if (times_x(root - 1) >= one || times_x(root + 1) <= one) ++wrong;
+  }
+  EXPECT_EQ(wrong, 0);
 }
 
 }  // namespace

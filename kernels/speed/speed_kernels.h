@@ -208,14 +208,24 @@ VMAFD_HOST_DEVICE bool IsSingular(const Result* results) {
 
 struct Entropy {
   using Arguments = speed::Arguments;
-  using Memory = team::NoMemory;
+  // The model's factors, close at hand for a long chain of reads.
+  struct Memory {
+    Matrix rotation;
+    Matrix triangle;
+  };
   static constexpr int kBlocks = 32;
 
-  static VMAFD_HOST_DEVICE void Run(const Arguments& arguments, Task task, Memory&) {
+  static VMAFD_HOST_DEVICE void Run(const Arguments& arguments, Task task, Memory& memory) {
     const Subject subject = arguments.subject(task);
     Result* results = arguments.results(subject);
     if (arguments.skips(task) || IsSingular(results)) return;
     const Model& model = arguments.model(subject);
+    team::For(kOrder, [&](int column) {
+      for (int row = 0; row < kOrder; ++row) {
+        memory.rotation[row][column] = model.rotation[row][column];
+        memory.triangle[row][column] = model.triangle[row][column];
+      }
+    });
     team::For(Min(kBlocks, arguments.blocks() - task.x * kBlocks), [&](int i) {
       const int block = task.x * kBlocks + i;
       const float* corner = arguments.detail(subject) +
@@ -224,7 +234,7 @@ struct Entropy {
       float samples[kOrder];
       for (int k = 0; k < kOrder; ++k)
         samples[k] = corner[k / kSide * arguments.width() + k % kSide];
-      const float variance = VarianceFactor(model.rotation, model.triangle, samples);
+      const float variance = VarianceFactor(memory.rotation, memory.triangle, samples);
       float entropy = 0;
       for (const float eigenvalue : model.eigenvalues)
         entropy = static_cast<float>(
