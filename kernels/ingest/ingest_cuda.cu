@@ -10,8 +10,9 @@ constexpr int kSamplesPerLoad = sizeof(uint4) / sizeof(uint16_t);
 constexpr int kLoadsPerThread = 4;
 // The pass across gives a thread this many rows of one column, which share their weights.
 constexpr int kRowsPerThread = 8;
-// The pass down gives it this many columns of one row.
+// The pass down gives it this many columns, in so many rows that finding the planes counts little.
 constexpr int kColumnsPerThread = 8;
+constexpr int kRowsDown = 4;
 
 __global__ void __launch_bounds__(kThreads)
     CheckRange(const __grid_constant__ CheckArguments arguments) {
@@ -65,16 +66,10 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+// `source` is the first row that the output's taps read.
 template <typename T>
-__global__ void __launch_bounds__(kThreads)
-    ConvertDown(const __grid_constant__ ConvertArguments arguments) {
-  const int column = (blockIdx.x * kThreads + threadIdx.x) * kColumnsPerThread;
-  if (column >= arguments.to.width) return;
-  const int frame = blockIdx.z / arguments.planes;
-  const int plane = blockIdx.z % arguments.planes;
-  const int row = blockIdx.y;
-  const uint16_t* source =
-      arguments.between(frame, plane, arguments.down.first(arguments.batch)[row]) + column;
+__device__ __forceinline__ void FilterDown(const ConvertArguments& arguments,
+                                           const uint16_t* source, int column, int row, T* out) {
   int32_t sums[kColumnsPerThread] = {};
 #pragma unroll 4
   for (int tap = 0; tap < arguments.down.taps; ++tap, source += arguments.pitch) {
@@ -93,7 +88,6 @@ __global__ void __launch_bounds__(kThreads)
   for (int i = 0; i < kColumnsPerThread; ++i) {
     samples.at[i] = Finish(sums[i], arguments.down_shift(), arguments.to_depth);
   }
-  T* out = arguments.target<T>(frame, plane, row) + column;
   if (column + kColumnsPerThread <= arguments.to.width &&
       reinterpret_cast<uintptr_t>(out) % sizeof(Samples) == 0) {
     *reinterpret_cast<Samples*>(out) = samples;
@@ -102,6 +96,24 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
   for (int i = 0; i < kColumnsPerThread; ++i) {
     if (column + i < arguments.to.width) out[i] = samples.at[i];
+  }
+}
+
+template <typename T>
+__global__ void __launch_bounds__(kThreads)
+    ConvertDown(const __grid_constant__ ConvertArguments arguments) {
+  const int column = (blockIdx.x * kThreads + threadIdx.x) * kColumnsPerThread;
+  if (column >= arguments.to.width) return;
+  const int frame = blockIdx.z / arguments.planes;
+  const int plane = blockIdx.z % arguments.planes;
+  const uint16_t* source = arguments.between(frame, plane, 0) + column;
+  T* target = arguments.target<T>(frame, plane, 0) + column;
+  const int top = blockIdx.y * kRowsDown;
+#pragma unroll 1
+  for (int row = top; row < Min(top + kRowsDown, arguments.to.height); ++row) {
+    FilterDown(arguments,
+               source + __ldg(arguments.down.first(arguments.batch) + row) * arguments.pitch,
+               column, row, target + row * arguments.to.width);
   }
 }
 
@@ -120,10 +132,11 @@ void ConvertOnCuda(Launcher& launcher, const ConvertArguments& arguments) {
                       {DivideUp(arguments.pitch, kThreads),
                        DivideUp(arguments.from.height, kRowsPerThread), planes},
                       kThreads, arguments);
-  launcher.LaunchCuda(
-      kKernels[2], arguments.to_depth == 8 ? ConvertDown<uint8_t> : ConvertDown<uint16_t>,
-      {DivideUp(arguments.to.width, kThreads * kColumnsPerThread), arguments.to.height, planes},
-      kThreads, arguments);
+  launcher.LaunchCuda(kKernels[2],
+                      arguments.to_depth == 8 ? ConvertDown<uint8_t> : ConvertDown<uint16_t>,
+                      {DivideUp(arguments.to.width, kThreads * kColumnsPerThread),
+                       DivideUp(arguments.to.height, kRowsDown), planes},
+                      kThreads, arguments);
 }
 
 void ScaleDepthOnCuda(Launcher& launcher, const ScaleDepthArguments& arguments) {
