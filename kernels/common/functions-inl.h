@@ -20,10 +20,18 @@ VMAFD_LANES_INLINE Floats Clamped(Floats value, float low, float high) {
 }
 
 // Between the two entries of a table that lie around `place`, which is not negative.
-VMAFD_LANES_INLINE Floats Interpolated(const float* table, Floats place) {
+// `lookup(table, index)` reads it.
+template <typename Reader>
+VMAFD_LANES_INLINE Floats Interpolated(const float* table, Floats place, Reader lookup) {
   const Ints step = Truncated(place);
-  const Floats below = Lookup(table, step);
-  return below + (Lookup(table + 1, step) - below) * (place - ToFloats(step));
+  const Floats below = lookup(table, step);
+  return below + (lookup(table + 1, step) - below) * (place - ToFloats(step));
+}
+
+VMAFD_LANES_INLINE Floats Interpolated(const float* table, Floats place) {
+  return Interpolated(table, place, [](const float* from, Ints index) VMAFD_LANES_LAMBDA {
+    return Lookup(from, index);
+  });
 }
 
 // A positive normal number, as fraction * 2^exponent with the fraction from `least` to twice that.

@@ -16,44 +16,43 @@ using namespace vmafd::VMAFD_LANES;  // NOLINT(google-build-using-namespace)
 
 inline constexpr auto kSoft = static_cast<float>(kSoftness);
 
-struct Contrast {
-  using Arguments = cvvdp::Arguments;
-  using Memory = team::NoMemory;
+// Compares both pictures' contrasts at one place of a band, in one channel after another.
+class ContrastComparison {
+ public:
+  struct Result {
+    Floats difference;
+    Floats least;
+  };
 
-  static VMAFD_LANES_INLINE void Run(const Arguments& arguments, const Tile& tile, Memory&) {
-    const int band = arguments.band;
-    const float* rows =
+  VMAFD_LANES_INLINE ContrastComparison() : backgrounds_{All(0), All(0)}, place_(All(0)) {}
+
+  // Each has the reference's value and then the distorted picture's: that of the band's level, and
+  // that of the next level, expanded.
+  VMAFD_LANES_INLINE Result Compare(const Arguments& arguments, int channel,
+                                    const Floats (&fine)[2], const Floats (&coarse)[2]) {
+    Floats contrasts[2];
+    VMAFD_UNROLL
+    for (int group = 0; group < 2; ++group) {
+      if (channel == 0) backgrounds_[group] = Larger(coarse[group], All(0.01f));
+      contrasts[group] = Smaller((fine[group] - coarse[group]) / backgrounds_[group], All(1000));
+    }
+    // The table's luminances run from 0.005 to 10,000, evenly in the logarithm.
+    if (channel == 0) {
+      place_ = Clamped((BinaryLogarithm(backgrounds_[kReference]) + 7.64385619f) * 1.48101657f, 0,
+                       kTableSide - 1);
+    }
+    const float* row =
         reinterpret_cast<const float*>(arguments.batch.constants + arguments.sensitivities_offset) +
-        band * kChannels * kRowLength;
-    tile.ForEachVector([&](int x, int y) VMAFD_LANES_LAMBDA {
-      Floats backgrounds[2] = {All(0), All(0)};
-      Floats place = All(0);
-      VMAFD_UNROLL_ON_GPU
-      for (int channel = 0; channel < kChannels; ++channel) {
-        const auto plane = [&](int level, int group) VMAFD_LANES_LAMBDA {
-          return PlaneOf(arguments, tile.frame, level, group, channel);
-        };
-        Floats contrasts[2];
-        VMAFD_UNROLL
-        for (int group = 0; group < 2; ++group) {
-          const Floats coarse = Expanded(plane(band + 1, group), x, y);
-          if (channel == 0) backgrounds[group] = Larger(coarse, All(0.01f));
-          contrasts[group] =
-              Smaller((Read(plane(band, group).at(x, y)) - coarse) / backgrounds[group], All(1000));
-        }
-        // The table's luminances run from 0.005 to 10,000, evenly in the logarithm.
-        if (channel == 0) {
-          place = Clamped((BinaryLogarithm(backgrounds[kReference]) + 7.64385619f) * 1.48101657f, 0,
-                          kTableSide - 1);
-        }
-        const Floats sensitivity = TwoToThe(Interpolated(rows + channel * kRowLength, place));
-        const Floats a = contrasts[kReference] * sensitivity;
-        const Floats b = contrasts[kDistorted] * sensitivity;
-        Write(Absolute(a - b), plane(band, kDistorted).at(x, y));
-        Write(Smaller(Absolute(a), Absolute(b)), plane(band, kLeast).at(x, y));
-      }
-    });
+        (arguments.band * kChannels + channel) * kRowLength;
+    const Floats sensitivity = TwoToThe(Interpolated(row, place_));
+    const Floats a = contrasts[kReference] * sensitivity;
+    const Floats b = contrasts[kDistorted] * sensitivity;
+    return {Absolute(a - b), Smaller(Absolute(a), Absolute(b))};
   }
+
+ private:
+  Floats backgrounds_[2];
+  Floats place_;
 };
 
 struct Mask {
@@ -69,12 +68,11 @@ struct Mask {
   static VMAFD_LANES_INLINE void Run(const Arguments& arguments, const Tile& tile, Memory& memory) {
     const Masking& masking = arguments.masking;
     const Level& level = arguments.levels[arguments.band];
-    const auto plane = [&](int group, int channel) VMAFD_LANES_LAMBDA {
-      return PlaneOf(arguments, tile.frame, arguments.band, group, channel);
-    };
+    const Channels unmasked(arguments, tile.frame, arguments.band, kDistorted);
+    const Channels least_contrasts(arguments, tile.frame, arguments.band, kLeast);
     const bool is_blurred = Min(level.size.width, level.size.height) > kBlurRadius;
     for (int channel = 0; is_blurred && channel < kChannels; ++channel) {
-      const FloatPlane least = plane(kLeast, channel);
+      const FloatPlane least = least_contrasts[channel];
       memory.least[channel].Down(tile, masking.blur, [&](int x, int y) VMAFD_LANES_LAMBDA {
         return least.Bordered(x, y, MirrorAboutEdge());
       });
@@ -82,21 +80,23 @@ struct Mask {
     float* const of_rendition = arguments.batch.sums.pair<float>(tile.frame, arguments.rendition);
     WholeSum sums[kChannels];
     tile.ForEachVector([&](int x, int y) VMAFD_LANES_LAMBDA {
+      // They load while the masks are worked out.
+      Floats differences[kChannels];
+      VMAFD_UNROLL
+      for (int i = 0; i < kChannels; ++i) differences[i] = Read(unmasked[i].at(x, y));
       Floats masks[kChannels];
       VMAFD_UNROLL
       for (int i = 0; i < kChannels; ++i) {
         const Floats least = is_blurred ? memory.least[i].Along(tile, masking.blur, x, y)
-                                        : Read(plane(kLeast, i).at(x, y));
+                                        : Read(least_contrasts[i].at(x, y));
         masks[i] = Soft(least * masking.gain, masking.of_mask[i]);
       }
-      Floats differences[kChannels];
       VMAFD_UNROLL
       for (int channel = 0; channel < kChannels; ++channel) {
         Floats mask = All(0);
         VMAFD_UNROLL
         for (int i = 0; i < kChannels; ++i) mask = mask + masking.weights[i][channel] * masks[i];
-        const Floats damped =
-            Soft(Read(plane(kDistorted, channel).at(x, y)), masking.of_difference) / (1.0f + mask);
+        const Floats damped = Soft(differences[channel], masking.of_difference) / (1.0f + mask);
         const Floats difference =
             tile.Inside(x, masking.ceiling * damped / (masking.ceiling + damped));
         sums[channel].Add(difference * (difference + 2 * kSoft) * (1 / kUnit));
@@ -115,21 +115,17 @@ struct Mask {
   }
 };
 
-inline void Analyse(Launcher& launcher, Arguments arguments) {
+// `Kernels` launches what each back end does its own way.
+template <typename Kernels>
+void AnalyseWith(Launcher& launcher, Arguments arguments) {
   // The first rendition's turn does the reference's work for all.
   const int pictures = arguments.rendition == 0 ? 2 : 1;
-  const int frames = arguments.batch.frames;
-  const Tiles whole = {arguments.model.size, DivideUp(frames, Temporal<uint8_t>::kFrames),
-                       pictures};
-  (arguments.model.depth == 8
-       ? LaunchTiles<Temporal<uint8_t>>
-       : LaunchTiles<Temporal<uint16_t>>)(launcher, kKernels[kTemporal], whole, arguments);
+  Kernels::FilterInTime(launcher, arguments, pictures);
   for (arguments.band = 0; arguments.band < arguments.bands; ++arguments.band) {
-    const Level* level = arguments.levels + arguments.band;
-    LaunchTiles<Reduce>(launcher, kKernels[kReduce], {level[1].size, frames, pictures * kChannels},
-                        arguments);
-    LaunchTiles<Contrast>(launcher, kKernels[kContrast], {level->size, frames}, arguments);
-    LaunchTiles<Mask>(launcher, kKernels[kMasking], {level->size, frames}, arguments);
+    Kernels::Reduce(launcher, arguments, pictures);
+    Kernels::CompareContrasts(launcher, arguments);
+    LaunchTiles<Mask>(launcher, kKernels[kMasking],
+                      {arguments.levels[arguments.band].size, arguments.batch.frames}, arguments);
   }
 }
 
