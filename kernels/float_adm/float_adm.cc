@@ -1,6 +1,8 @@
 // ADM in floating point. libvmaf divides by a reciprocal that differs between processors, so its
 // bits cannot be matched; ours are within 2e-6 of them.
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "kernels/adm/adm_outputs.h"
 #include "kernels/adm/sensitivity.h"
@@ -75,10 +77,15 @@ class Plan final : public MetricPlan {
                       : planes::InputPlane(target.format,
                                            picture == 0 ? Home::kReference : Home::kDistorted, 0);
         if (scale + 1 < kScales)
-          arguments.next[picture] = planes::ScratchPlane(
-              Home::kPairScratch, {xs[scale].size, ys[scale].size}, needs_.scratch.pair);
+          arguments.next[picture] =
+              planes::PyramidPlane(picture, {xs[scale].size, ys[scale].size}, needs_.scratch);
       }
     }
+    // The scales take turns there.
+    detail_offset_ = needs_.scratch.reference;
+    if (target.renditions > 1)
+      needs_.scratch.reference +=
+          sizeof(TileDetail) * std::ranges::max(scales_, {}, &Arguments::tiles).tiles();
   }
 
   absl::Status Add(const Instance& instance) {
@@ -96,10 +103,14 @@ class Plan final : public MetricPlan {
   void Enqueue(Launcher& launcher) const override {
     for (int pass = 0; pass < std::ssize(variants_); ++pass) {
       for (Arguments arguments : scales_) {
-        arguments.batch = launcher.batch();
         arguments.variant = variants_[pass];
         arguments.first_sum += pass * sums_per_pass_;
-        VMAFD_LAUNCH(Scale, launcher, arguments);
+        arguments.detail_offset = detail_offset_;
+        planes::LeadAndFollow(launcher.batch(), [&](const Batch& batch, planes::Part part) {
+          arguments.batch = batch;
+          arguments.part = part;
+          VMAFD_LAUNCH(Scale, launcher, arguments);
+        });
       }
     }
   }
@@ -131,6 +142,7 @@ class Plan final : public MetricPlan {
 
   Size size_;
   std::array<Arguments, kScales> scales_{};
+  size_t detail_offset_;
   int sums_per_pass_ = 0;
   std::vector<Variant> variants_;
   std::vector<Settings> settings_;

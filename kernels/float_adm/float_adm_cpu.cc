@@ -16,6 +16,7 @@ namespace vmafd::float_adm::HWY_NAMESPACE {
 namespace {
 
 struct Tile {
+  int index;
   int left;
   int top;
   float weighted[kSums][kTile][kTile];
@@ -52,13 +53,28 @@ void TransformRow(const Arguments& arguments, const planes::View<T>& view, int l
   }
 }
 
+// A leader writes the reference's row to `kept`, and a follower reads it from there.
+void ShareRow(planes::Part part, TileDetail& kept, int row,
+              Coefficients (&reference)[kTile / kLanes]) {
+  for (int band = 0; band < kBands; ++band) {
+    for (int i = 0; i < kTile; i += kLanes) {
+      F32& detail = reference[i / kLanes].detail[band];
+      if (part == planes::Part::kLeader) {
+        hn::StoreU(detail, kF32, kept[band][row] + i);
+      } else {
+        detail = hn::LoadU(kF32, kept[band][row] + i);
+      }
+    }
+  }
+}
+
 template <typename T>
 void DecoupleTile(const Arguments& arguments, Task task, Tile& tile) {
   const adm::Range columns = Own(tile.left, arguments.x.needed);
   const adm::Range rows = Own(tile.top, arguments.y.needed);
   for (int j = 0; j <= rows.end; ++j) {
     Coefficients pictures[2][kTile / kLanes];
-    for (int picture = 0; picture < 2; ++picture) {
+    for (int picture = arguments.part == planes::Part::kFollower ? 1 : 0; picture < 2; ++picture) {
       TransformRow(arguments, arguments.pictures[picture].view<T>(arguments.batch, task.y, task.z),
                    tile.left, adm::Mirror(tile.top + j, arguments.y.size), pictures[picture]);
       if (arguments.scale + 1 == kScales || !rows.contains(j)) continue;
@@ -70,6 +86,8 @@ void DecoupleTile(const Arguments& arguments, Task task, Tile& tile) {
           arguments.next[picture].view<float>(arguments.batch, task.y, task.z).row(tile.top + j) +
               (tile.left + columns.begin));
     }
+    if (arguments.part != planes::Part::kAlone)
+      ShareRow(arguments.part, arguments.kept_detail(task.y, tile.index), j, pictures[0]);
     for (int i = 0; i < kTile; i += kLanes) {
       const Weighted weighted =
           Decouple(pictures[0][i / kLanes].detail, pictures[1][i / kLanes].detail,
@@ -124,6 +142,7 @@ void ScanTiles(const Arguments& arguments, Task task) {
   Tile tile{};
   for (int index = task.x * arguments.tiles_across();
        index < (task.x + 1) * arguments.tiles_across(); ++index) {
+    tile.index = index;
     tile.left = arguments.left(index);
     tile.top = arguments.top(index);
     DecoupleTile<T>(arguments, task, tile);

@@ -7,6 +7,7 @@ namespace vmafd::float_adm {
 namespace {
 
 using on_gpu::Coefficients;
+using planes::Part;
 
 // One for each sum.
 constexpr int kWarps = kSums;
@@ -34,7 +35,7 @@ __device__ __forceinline__ Coefficients Transform(const planes::View<T>& view,
   return on_gpu::Across(low, high);
 }
 
-template <typename T>
+template <typename T, Part kPart>
 __global__ void __launch_bounds__(kThreads, kResidentBlocks)
     FloatAdm(const __grid_constant__ Arguments arguments) {
   __shared__ float weighted[kSums][kTile][kTile];
@@ -58,8 +59,14 @@ __global__ void __launch_bounds__(kThreads, kResidentBlocks)
     const bool hands_on = arguments.scale + 1 < kScales && inner_column && column < x.needed.end &&
                           j >= 1 && j <= kInner && top + j < y.needed.end;
     Coefficients pictures[2];
+    TileDetail& kept = arguments.kept_detail(blockIdx.y, blockIdx.x);
 #pragma unroll
     for (int picture = 0; picture < 2; ++picture) {
+      if (picture == 0 && kPart == Part::kFollower) {
+#pragma unroll
+        for (int band = 0; band < kBands; ++band) pictures[0].detail[band] = kept[band][j][Lane()];
+        continue;
+      }
       pictures[picture] =
           Transform(arguments.pictures[picture].view<T>(arguments.batch, blockIdx.y, blockIdx.z),
                     columns, rows);
@@ -67,6 +74,10 @@ __global__ void __launch_bounds__(kThreads, kResidentBlocks)
         arguments.next[picture]
             .view<float>(arguments.batch, blockIdx.y, blockIdx.z)
             .row(top + j)[column] = pictures[picture].approximation;
+    }
+    if constexpr (kPart == Part::kLeader) {
+#pragma unroll
+      for (int band = 0; band < kBands; ++band) kept[band][j][Lane()] = pictures[0].detail[band];
     }
     const on_gpu::Weighted here = on_gpu::Decouple(pictures[0].detail, pictures[1].detail,
                                                    arguments.variant, arguments.scale);
@@ -99,13 +110,21 @@ __global__ void __launch_bounds__(kThreads, kResidentBlocks)
   arguments.sums(blockIdx.y, blockIdx.z, blockIdx.x)[threadIdx.x] = total;
 }
 
+template <typename T>
+auto KernelFor(Part part) {
+  if (part == Part::kAlone) return FloatAdm<T, Part::kAlone>;
+  return part == Part::kLeader ? FloatAdm<T, Part::kLeader> : FloatAdm<T, Part::kFollower>;
+}
+
 }  // namespace
 
 void ScaleOnCuda(Launcher& launcher, const Arguments& arguments) {
   const int depth = arguments.pictures[0].depth;
-  launcher.LaunchCuda(kKernels[arguments.scale],
-                      depth == 8 ? FloatAdm<uint8_t>
-                                 : (depth == planes::kFloat ? FloatAdm<float> : FloatAdm<uint16_t>),
+  const auto kernel =
+      (depth == 8
+           ? KernelFor<uint8_t>
+           : (depth == planes::kFloat ? KernelFor<float> : KernelFor<uint16_t>))(arguments.part);
+  launcher.LaunchCuda(kKernels[arguments.scale], kernel,
                       {arguments.tiles(), arguments.batch.frames, arguments.batch.renditions},
                       kThreads, arguments);
 }

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "kernels/adm/adm_kernels.h"
+#include "kernels/planes/ladder.h"
 #include "kernels/planes/planes.h"
 
 namespace vmafd::float_adm {
@@ -24,6 +25,9 @@ inline constexpr int kInner = kTile - 2;
 
 // Of each band: the restored detail, the added impairment, and the reference.
 inline constexpr int kSums = 3 * kBands;
+
+// The reference's detail in one tile, as the leader of a ladder leaves it.
+using TileDetail = float[kBands][kTile][kTile];
 
 struct Variant {
   // For each scale: the weight of the horizontal and vertical bands, then the diagonal's.
@@ -47,7 +51,14 @@ struct Arguments {
   Variant variant;
   // In a rendition's sums.
   int first_sum;
+  planes::Part part;
+  // In the reference's scratch.
+  size_t detail_offset;
 
+  VMAFD_HOST_DEVICE TileDetail& kept_detail(int frame, int tile) const {
+    return reinterpret_cast<TileDetail*>(batch.scratch.reference<uint8_t>(frame) +
+                                         detail_offset)[tile];
+  }
   VMAFD_HOST_DEVICE int tiles_across() const { return DivideUp(x.needed.size(), kInner); }
   VMAFD_HOST_DEVICE int tiles() const { return tiles_across() * DivideUp(y.needed.size(), kInner); }
   // Of the ring's corner.

@@ -1,5 +1,6 @@
 // VIF in floating point, with libvmaf's order of every sum.
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/status.h"
@@ -48,7 +49,7 @@ Statistic MakeStatistic(double noise, double gain_limit) {
 
 class Plan final : public MetricPlan {
  public:
-  explicit Plan(const Target& target) : format_(target.format) {}
+  explicit Plan(const Target& target) : format_(target.format), is_ladder_(target.renditions > 1) {}
 
   absl::Status Add(const Instance& instance) {
     const Options& options = instance.options;
@@ -72,8 +73,11 @@ class Plan final : public MetricPlan {
       if (pass.prescale.resizer.taps > 0)
         VMAFD_LAUNCH(planes::Resize, launcher, kKernels[kScales], pass.prescale);
       for (Arguments& arguments : pass.scales) {
-        arguments.batch = launcher.batch();
-        VMAFD_LAUNCH(Scale, launcher, arguments);
+        planes::LeadAndFollow(launcher.batch(), [&](const Batch& batch, planes::Part part) {
+          arguments.batch = batch;
+          arguments.part = part;
+          VMAFD_LAUNCH(Scale, launcher, arguments);
+        });
       }
     }
   }
@@ -83,12 +87,14 @@ class Plan final : public MetricPlan {
     std::array<Ratio, kScales> ratios;
     Ratio total;
     for (const Arguments& arguments : passes_[settings.pass].scales) {
-      const float* totals = sums.pair<float>(sums.frame()) + arguments.first_total;
+      const float* numerators = sums.pair<float>(sums.frame()) + arguments.first_total;
+      const float* denominators = sums.reference<float>(sums.frame()) + arguments.first_total;
       const size_t rows = arguments.pictures[0].height;
       const bool skipped = arguments.scale == 0 && settings.skip_scale0;
       const Ratio ratio = ratios[arguments.scale] =
-          skipped ? Ratio{0, -1}
-                  : Ratio{planes::AddRows({totals, rows}), planes::AddRows({totals + rows, rows})};
+          skipped
+              ? Ratio{0, -1}
+              : Ratio{planes::AddRows({numerators, rows}), planes::AddRows({denominators, rows})};
       outputs[arguments.scale] =
           skipped ? 0 : std::max(ratio.num / ratio.den, settings.least[arguments.scale]);
       if (!skipped) total += ratio;
@@ -133,34 +139,43 @@ class Plan final : public MetricPlan {
     VMAFD_RETURN_IF_ERROR(Within("after the prescale", Validate(Format{variant.size})));
     pass.prescale.resizer = planes::MakeResizer(format_.size, variant.size, variant.method, needs_);
     // Passes run in turn, so they share the scratch.
-    size_t scratch = 0;
+    Extent scratch;
     for (int picture = 0; picture < 2; ++picture) {
       planes::Plane plane = pass.prescale.from[picture] =
           planes::InputPlane(format_, picture == 0 ? Home::kReference : Home::kDistorted, 0);
       if (pass.prescale.resizer.taps > 0)
         plane = pass.prescale.to[picture] =
-            planes::ScratchPlane(Home::kPairScratch, variant.size, scratch);
+            planes::ScratchPlane(Home::kPairScratch, variant.size, scratch.pair);
       for (int scale = 0; scale < kScales; ++scale) {
         pass.scales[scale].pictures[picture] = plane;
         if (scale + 1 < kScales)
-          plane = pass.scales[scale].next[picture] = planes::ScratchPlane(
-              Home::kPairScratch, {plane.width / 2, plane.height / 2}, scratch);
+          plane = pass.scales[scale].next[picture] =
+              planes::PyramidPlane(picture, {plane.width / 2, plane.height / 2}, scratch);
       }
     }
-    needs_.scratch.pair = std::max(needs_.scratch.pair, scratch);
+    // The scales take turns in these.
+    std::array<planes::Plane, 2> kept{};
+    for (planes::Plane& plane : kept) {
+      if (is_ladder_)
+        plane = planes::ScratchPlane(Home::kReferenceScratch, variant.size, scratch.reference);
+    }
+    needs_.scratch = {std::max(needs_.scratch.reference, scratch.reference),
+                      std::max(needs_.scratch.pair, scratch.pair)};
     for (int scale = 0; scale < kScales; ++scale) {
       Arguments& arguments = pass.scales[scale];
       arguments.scale = scale;
       if (scale + 1 < kScales) arguments.next_taps = pass.scales[scale + 1].taps;
       arguments.statistic = MakeStatistic(variant.noise, variant.gain_limit);
       arguments.first_total = static_cast<int>(needs_.sums.pair / sizeof(float));
-      needs_.sums.pair += 2 * sizeof(float) * arguments.pictures[0].height;
+      needs_.sums.reference = needs_.sums.pair += sizeof(float) * arguments.pictures[0].height;
+      std::ranges::copy(kept, arguments.kept);
     }
     passes_.push_back(pass);
     return absl::OkStatus();
   }
 
   Format format_;
+  bool is_ladder_;
   std::vector<Settings> settings_;
   std::vector<Variant> variants_;
   std::vector<Pass> passes_;

@@ -18,13 +18,15 @@ constexpr int kStripWidth = 192;
 constexpr int kHalo = planes::Taps::kMaxRadius;
 using Line = float[kStripWidth + 2 * kHalo + 16];
 
-template <typename Load>
+template <bool kFollows, typename Load>
 HWY_INLINE Moments Filter(const planes::Taps& taps, Load load) {
   Moments sums = {All(0), All(0), All(0), All(0), All(0)};
   for (int k = -taps.radius; k <= taps.radius; ++k) {
     const Moments values = load(k);
     HWY_UNROLL(5)
-    for (int i = 0; i < kMoments; ++i) sums.at[i] = sums.at[i] + All(taps.at(k)) * values.at[i];
+    for (int i = 0; i < kMoments; ++i) {
+      if (IsFiltered(i, kFollows)) sums.at[i] = sums.at[i] + All(taps.at(k)) * values.at[i];
+    }
   }
   return sums;
 }
@@ -38,11 +40,13 @@ struct Patch {
   HWY_ALIGN Line rows[kBandHeight + 2 * kHalo][2];
 };
 
-void AddRow(const Arguments& arguments, const Patch& patch, int row, float& num, float& den) {
+template <bool kFollows>
+void AddRow(const Arguments& arguments, Task task, const Patch& patch, int row) {
+  const int y = patch.top + row;
   const int radius = arguments.taps.radius;
   HWY_ALIGN Line down[kMoments];
   for (int x = 0; x < patch.padded_width; x += kLanes) {
-    const Moments sums = Filter(arguments.taps, [&](int k) HWY_ATTR {
+    const Moments sums = Filter<kFollows>(arguments.taps, [&](int k) HWY_ATTR {
       const auto& lines = patch.rows[row + radius + k];
       return Products(hn::Load(kF32, lines[0] + x), hn::Load(kF32, lines[1] + x));
     });
@@ -51,21 +55,27 @@ void AddRow(const Arguments& arguments, const Patch& patch, int row, float& num,
   }
   HWY_ALIGN Line terms[2];
   for (int x = 0; x < patch.width; x += kLanes) {
-    const Moments sums = Filter(arguments.taps, [&](int k) HWY_ATTR {
+    Moments sums = Filter<kFollows>(arguments.taps, [&](int k) HWY_ATTR {
       const auto at = [&](int i) HWY_ATTR { return hn::LoadU(kF32, down[i] + x + radius + k); };
       return Moments{at(0), at(1), at(2), at(3), at(4)};
     });
+    for (const int moment : {kX, kXX}) {
+      const auto kept = [&] { return arguments.kept_row(task.y, moment, y) + patch.left + x; };
+      if (kFollows) sums.at[moment] = Read(kept());
+      if (arguments.part == planes::Part::kLeader) Write(sums.at[moment], kept());
+    }
     const Terms pixel = TermsOf(sums, arguments.statistic);
     hn::Store(pixel.num, kF32, terms[0] + x);
-    hn::Store(pixel.den, kF32, terms[1] + x);
+    if (!kFollows) hn::Store(pixel.den, kF32, terms[1] + x);
   }
-  float sums[2] = {num, den};
+  float num = arguments.numerator(task.y, task.z, y);
+  float den = kFollows ? 0 : arguments.denominator(task.y, y);
   for (int x = 0; x < patch.width; ++x) {
-    sums[0] += terms[0][x];
-    sums[1] += terms[1][x];
+    num += terms[0][x];
+    if (!kFollows) den += terms[1][x];
   }
-  num = sums[0];
-  den = sums[1];
+  arguments.numerator(task.y, task.z, y) = num;
+  if (!kFollows) arguments.denominator(task.y, y) = den;
 }
 
 void Halve(const Arguments& arguments, const Patch& patch, int row, int picture, float* out) {
@@ -91,6 +101,7 @@ void ScanBand(const Arguments& arguments, Task task) {
   const Batch& batch = arguments.batch;
   const planes::Plane& plane = arguments.pictures[0];
   const int radius = arguments.taps.radius;
+  const bool follows = arguments.part == planes::Part::kFollower;
   Patch patch;
   patch.top = task.x * kBandHeight;
   const int height = Min(kBandHeight, plane.height - patch.top);
@@ -106,10 +117,9 @@ void ScanBand(const Arguments& arguments, Task task) {
     }
     for (int row = 0; row < height; ++row) {
       const int y = patch.top + row;
-      AddRow(arguments, patch, row, arguments.total(task.y, task.z, 0, y),
-             arguments.total(task.y, task.z, 1, y));
+      (follows ? AddRow<true> : AddRow<false>)(arguments, task, patch, row);
       if (y % 2 != 0 || y / 2 >= arguments.next[0].height) continue;
-      for (int picture = 0; picture < 2; ++picture) {
+      for (int picture = follows ? 1 : 0; picture < 2; ++picture) {
         Halve(
             arguments, patch, row, picture,
             arguments.next[picture].view<float>(batch, task.y, task.z).row(y / 2) + patch.left / 2);

@@ -14,7 +14,7 @@ constexpr int kRows = 8;
 constexpr int kPitch = kThreads + 1;
 
 // Eight neighbouring outputs. `load(k)` lies k - radius places from the first.
-template <int kRadius, typename Load>
+template <int kRadius, bool kFollows, typename Load>
 __device__ __forceinline__ void Filter(const planes::Taps& taps, int radius, Load load,
                                        Moments (&sums)[kRows]) {
 #pragma unroll(kRadius > 0 ? 2 * kRadius + kRows : 1)
@@ -25,6 +25,7 @@ __device__ __forceinline__ void Filter(const planes::Taps& taps, int radius, Loa
       if (k < j || k - j > 2 * radius) continue;
 #pragma unroll
       for (int i = 0; i < kMoments; ++i) {
+        if (!IsFiltered(i, kFollows)) continue;
         const float term = taps.at(k - j - radius) * values.at[i];
         sums[j].at[i] = k == j ? term : sums[j].at[i] + term;
       }
@@ -32,13 +33,34 @@ __device__ __forceinline__ void Filter(const planes::Taps& taps, int radius, Loa
   }
 }
 
+// A leader writes the reference's moments of eight pixels from (x, y), and a follower reads them.
+template <bool kFollows>
+__device__ __forceinline__ void ShareMoments(const Arguments& arguments, int x, int y,
+                                             Moments (&sums)[kRows]) {
+#pragma unroll
+  for (int moment = kX; moment <= kXX; moment += kXX - kX) {
+    auto* kept = reinterpret_cast<float4*>(arguments.kept_row(blockIdx.y, moment, y) + x);
+#pragma unroll
+    for (int j = 0; j < kRows; j += 4) {
+      const auto at = [&](int i) -> float& { return sums[j + i].at[moment]; };
+      if constexpr (kFollows) {
+        const float4 four = kept[j / 4];
+        at(0) = four.x, at(1) = four.y, at(2) = four.z, at(3) = four.w;
+      } else {
+        kept[j / 4] = {at(0), at(1), at(2), at(3)};
+      }
+    }
+  }
+}
+
 // With a kRadius of 0 the filters may have any length. Else the next scale's has half this radius.
-template <typename T, int kRadius>
+template <typename T, int kRadius, bool kFollows>
 __global__ void __launch_bounds__(kThreads, 4)
     FloatVif(const __grid_constant__ Arguments arguments) {
   __shared__ float down[kMoments][kRows][kPitch];
   __shared__ float next_down[kRows][kThreads];
   __shared__ float terms[2 * kRows][kPitch];
+  constexpr int kAdders = kFollows ? kRows : 2 * kRows;
   const int radius = kRadius > 0 ? kRadius : arguments.taps.radius;
   const int next_radius = kRadius > 0 ? kRadius / 2 : arguments.next_taps.radius;
   const int step = (kThreads - 2 * radius) / kRows * kRows;
@@ -55,7 +77,7 @@ __global__ void __launch_bounds__(kThreads, 4)
     Moments sums[kRows] = {};
     // Both pictures at the band's even rows.
     float next[kRows] = {};
-    Filter<kRadius>(
+    Filter<kRadius, kFollows>(
         arguments.taps, radius,
         [&](int k) {
           const int row = Reflect(top - radius + k, height);
@@ -63,7 +85,7 @@ __global__ void __launch_bounds__(kThreads, 4)
 #pragma unroll
           for (int j = 0; j < kRows; ++j) {
             const int offset = k - radius - j / 2 * 2;
-            if (Magnitude(offset) <= next_radius)
+            if (Magnitude(offset) <= next_radius && IsFiltered(j % 2, kFollows))
               next[j] += arguments.next_taps.at(offset) * values.at[j % 2];
           }
           return values;
@@ -71,33 +93,37 @@ __global__ void __launch_bounds__(kThreads, 4)
         sums);
 #pragma unroll
     for (int j = 0; j < kRows; ++j) {
-      next_down[j][thread] = next[j];
+      if (IsFiltered(j % 2, kFollows)) next_down[j][thread] = next[j];
 #pragma unroll
-      for (int i = 0; i < kMoments; ++i) down[i][j][thread] = sums[j].at[i];
+      for (int i = 0; i < kMoments; ++i) {
+        if (IsFiltered(i, kFollows)) down[i][j][thread] = sums[j].at[i];
+      }
     }
     __syncthreads();
 
     const int row = thread % kRows;
     const int first = thread - row;
     if (first < step && left + first < width) {
-      Filter<kRadius>(
+      Filter<kRadius, kFollows>(
           arguments.taps, radius,
           [&](int k) {
             const auto at = [&](int i) { return down[i][row][first + k]; };
             return Moments{at(0), at(1), at(2), at(3), at(4)};
           },
           sums);
+      if ((kFollows || arguments.part == planes::Part::kLeader) && top + row < height)
+        ShareMoments<kFollows>(arguments, left + first, top + row, sums);
 #pragma unroll
       for (int j = 0; j < kRows; ++j) {
         const auto [num, den] = on_gpu::TermsOf(sums[j], arguments.statistic);
         terms[row][first + j] = num;
-        terms[kRows + row][first + j] = den;
+        if (!kFollows) terms[kRows + row][first + j] = den;
       }
     }
     const int picture = thread / (kThreads / 2);
     const int even = thread % (kThreads / 2) * 2;
     const planes::Plane& halved = arguments.next[picture];
-    if (even < step && (left + even) / 2 < halved.width) {
+    if (IsFiltered(picture, kFollows) && even < step && (left + even) / 2 < halved.width) {
       const auto out = halved.view<float>(arguments.batch, blockIdx.y, blockIdx.z);
       for (int j = 0; j < kRows && (top + j) / 2 < halved.height; j += 2) {
         float sum = 0;
@@ -109,33 +135,39 @@ __global__ void __launch_bounds__(kThreads, 4)
     }
     __syncthreads();
 
-    if (thread < 2 * kRows) {
+    if (thread < kAdders) {
       const int count = Min(step, width - left);
 #pragma unroll 8
       for (int i = 0; i < count; ++i) total += terms[thread][i];
     }
   }
-  if (thread < 2 * kRows && top + thread % kRows < height) {
-    arguments.total(blockIdx.y, blockIdx.z, thread / kRows, top + thread % kRows) = total;
+  if (const int row = top + thread % kRows; thread < kAdders && row < height) {
+    (thread < kRows ? arguments.numerator(blockIdx.y, blockIdx.z, row)
+                    : arguments.denominator(blockIdx.y, row)) = total;
   }
 }
 
+template <bool kFollows>
 auto KernelFor(const Arguments& arguments) {
-  constexpr void (*kByScale[kScales])(Arguments) = {nullptr, FloatVif<float, 4>, FloatVif<float, 2>,
-                                                    FloatVif<float, 1>};
+  constexpr void (*kByScale[kScales])(Arguments) = {nullptr, FloatVif<float, 4, kFollows>,
+                                                    FloatVif<float, 2, kFollows>,
+                                                    FloatVif<float, 1, kFollows>};
   const int radius = 8 >> arguments.scale;
   const bool usual = arguments.taps.radius == radius && arguments.next_taps.radius == radius / 2;
   if (usual && arguments.scale > 0) return kByScale[arguments.scale];
   const int depth = arguments.pictures[0].depth;
-  if (depth == 8) return usual ? FloatVif<uint8_t, 8> : FloatVif<uint8_t, 0>;
-  if (depth == planes::kFloat) return usual ? FloatVif<float, 8> : FloatVif<float, 0>;
-  return usual ? FloatVif<uint16_t, 8> : FloatVif<uint16_t, 0>;
+  if (depth == 8) return usual ? FloatVif<uint8_t, 8, kFollows> : FloatVif<uint8_t, 0, kFollows>;
+  if (depth == planes::kFloat)
+    return usual ? FloatVif<float, 8, kFollows> : FloatVif<float, 0, kFollows>;
+  return usual ? FloatVif<uint16_t, 8, kFollows> : FloatVif<uint16_t, 0, kFollows>;
 }
 
 }  // namespace
 
 void ScaleOnCuda(Launcher& launcher, const Arguments& arguments) {
-  launcher.LaunchCuda(kKernels[arguments.scale], KernelFor(arguments),
+  launcher.LaunchCuda(kKernels[arguments.scale],
+                      arguments.part == planes::Part::kFollower ? KernelFor<true>(arguments)
+                                                                : KernelFor<false>(arguments),
                       {DivideUp(arguments.pictures[0].height, kRows), arguments.batch.frames,
                        arguments.batch.renditions},
                       kThreads, arguments);

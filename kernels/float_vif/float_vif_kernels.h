@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "kernels/planes/ladder.h"
 #include "kernels/planes/planes.h"
 
 namespace vmafd::float_vif {
@@ -16,6 +17,11 @@ inline constexpr std::array<const char*, kScales + 1> kKernels = {
 
 // The filtered planes: the two pictures, their squares and their product.
 enum Moment : uint8_t { kX, kY, kXX, kYY, kXY, kMoments };
+
+// A follower in a ladder filters none that are of the reference alone.
+VMAFD_HOST_DEVICE constexpr bool IsFiltered(int moment, bool follows) {
+  return !follows || (moment != kX && moment != kXX);
+}
 
 struct Statistic {
   double noise;
@@ -34,11 +40,20 @@ struct Arguments {
   planes::Taps taps;
   planes::Taps next_taps;
   Statistic statistic;
-  // In a rendition's sums: each row's numerator, then each row's denominator.
+  // Of each row's numerator in a rendition's sums, and of its denominator in the reference's.
   int first_total;
+  planes::Part part;
+  // Where the leader of a ladder leaves the moments kX and kXX.
+  planes::Plane kept[2];
 
-  VMAFD_HOST_DEVICE float& total(int frame, int rendition, int term, int row) const {
-    return batch.sums.pair<float>(frame, rendition)[first_total + term * pictures[0].height + row];
+  VMAFD_HOST_DEVICE float& numerator(int frame, int rendition, int row) const {
+    return batch.sums.pair<float>(frame, rendition)[first_total + row];
+  }
+  VMAFD_HOST_DEVICE float& denominator(int frame, int row) const {
+    return batch.sums.reference<float>(frame)[first_total + row];
+  }
+  VMAFD_HOST_DEVICE float* kept_row(int frame, int moment, int row) const {
+    return kept[moment == kXX].view<float>(batch, frame, 0).row(row);
   }
 };
 

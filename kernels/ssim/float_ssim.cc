@@ -62,8 +62,8 @@ class Plan final : public MetricPlan {
       // That the remainder is by 2 for every box is libvmaf's quirk.
       const int step = kMulti ? 2 : box_;
       size = {size.width / step + size.width % 2, size.height / step + size.height % 2};
-      levels_.push_back({planes::ScratchPlane(Home::kPairScratch, size, needs_.scratch.pair),
-                         planes::ScratchPlane(Home::kPairScratch, size, needs_.scratch.pair)});
+      levels_.push_back({planes::PyramidPlane(0, size, needs_.scratch),
+                         planes::PyramidPlane(1, size, needs_.scratch)});
     }
     needs_.sums.pair = kScales * kSums * sizeof(int64_t);
     if (std::min(size.width, size.height) >= kFloatWindow) return absl::OkStatus();

@@ -28,7 +28,7 @@ VMAFD_LANES_INLINE float HalvingTap(int i, int j) {
 // sums stay from 248 to 820, so 81 additions round away less than 2^-8.
 inline constexpr float kHalvingOffset = 384;
 
-// A layer is one picture of a rendition.
+// Layer 0 is the reference, and layer r + 1 is rendition r.
 template <typename T, bool kHalving>
 struct Reduction {
   using Arguments = ReduceArguments;
@@ -58,11 +58,12 @@ struct Reduction {
   }
 
   static VMAFD_LANES_INLINE void Run(const Arguments& arguments, const Strip& strip) {
-    const planes::Plane from = arguments.from[strip.layer % 2];
-    const planes::Plane& to = arguments.to[strip.layer % 2];
+    const int picture = Min(strip.layer, 1);
+    const planes::Plane from = arguments.from[picture];
+    const planes::Plane& to = arguments.to[picture];
     if (strip.x >= to.width) return;
-    const auto in = from.view<T>(arguments.batch, strip.frame, strip.layer / 2);
-    const auto out = to.view<float>(arguments.batch, strip.frame, strip.layer / 2);
+    const auto in = from.view<T>(arguments.batch, strip.frame, strip.layer - picture);
+    const auto out = to.view<float>(arguments.batch, strip.frame, strip.layer - picture);
     int y = strip.top;
     SampleRange<T> range;
     // A box reads each sample once, which is little work in doubles.
@@ -86,7 +87,7 @@ inline void Reduce(Launcher& launcher, const ReduceArguments& arguments) {
                                                     : LaunchStrips<Reduction<uint16_t, true>>);
   (arguments.box > 0 ? box : halve)(
       launcher, arguments.kernel,
-      {arguments.to[0].width, arguments.to[0].height, 2 * arguments.batch.renditions, 2, 8},
+      {arguments.to[0].width, arguments.to[0].height, 1 + arguments.batch.renditions, 2, 8},
       arguments);
 }
 

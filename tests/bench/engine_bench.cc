@@ -64,8 +64,8 @@ class Bed : public Observer {
   const std::unique_ptr<Client> client = UseEngine(*engine);
 };
 
-Load Ladder() {
-  return Load({k1080p}, {k1080p, {1280, 720}, {960, 540}, {640, 360}, {480, 270}}, false);
+Load Ladder(const Work& work = {}) {
+  return Load({k1080p}, {k1080p, {1280, 720}, {960, 540}, {640, 360}, {480, 270}}, false, work);
 }
 
 void PrintRateHeadings() {
@@ -189,6 +189,9 @@ void BenchOnDevice(const Settings& settings) {
   PrintRates(on_device, "ladder of 5", Ladder(), {1, 4});
   for (const auto& [name, size, work] : MetricCases(on_device))
     PrintRates(on_device, name, Load(size, work), {1});
+  for (const std::string name : {"float_vif", "float_adm", "float_ms_ssim"}) {
+    if (settings.Wants(name)) PrintRates(on_device, name + " ladder", Ladder({"", {{name}}}), {1});
+  }
 }
 
 void BenchKernels(const Settings& settings) {
