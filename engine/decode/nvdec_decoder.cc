@@ -212,6 +212,10 @@ class NvdecDecoder final : public Decoder {
     DecodedPicture picture = Describe(reinterpret_cast<const uint8_t*>(address), pitch);
     picture.packet = has_units() ? packet_of_surface_[surface] : packet_;
     absl::Status status = (*sink_)(picture);
+    // Mapping only enqueues a copy. If the sink has not waited for it, it could land in the next
+    // picture of whoever gets the decoder after us.
+    if (calls_.drain_stream(how.output_stream) != CUDA_SUCCESS)
+      status.Update(absl::InternalError("the GPU has failed to copy a picture"));
     calls_.unmap(decoder_.get(), address);
     return status;
   }

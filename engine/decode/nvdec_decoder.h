@@ -19,7 +19,7 @@ struct NvdecOrder {
   Format format;
   // Whether each picture is due as soon as it can be shown. Else a few are decoded ahead.
   bool live = false;
-  // Stream::handle() of the stream on which the sink reads the pictures, and waits for that.
+  // Stream::handle() of the stream on which the sink reads the pictures.
   uintptr_t stream = 0;
   // Called before the decoder waits for anything but the decoding engines.
   std::function<void()> before_waiting;

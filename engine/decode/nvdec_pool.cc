@@ -32,6 +32,7 @@ absl::StatusOr<NvdecFunctions> Load() {
   NvdecFunctions calls{};
   find(calls.push_context, cuda, "cuCtxPushCurrent_v2");
   find(calls.pop_context, cuda, "cuCtxPopCurrent_v2");
+  find(calls.drain_stream, cuda, "cuStreamSynchronize");
   find(calls.get_capabilities, video, "cuvidGetDecoderCaps");
   find(calls.create_decoder, video, "cuvidCreateDecoder");
   find(calls.destroy_decoder, video, "cuvidDestroyDecoder");

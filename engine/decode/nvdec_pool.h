@@ -27,6 +27,7 @@ namespace vmafd {
 struct NvdecFunctions {
   tcuCtxPushCurrent_v2* push_context;
   tcuCtxPopCurrent_v2* pop_context;
+  tcuStreamSynchronize* drain_stream;
   tcuvidGetDecoderCaps* get_capabilities;
   tcuvidCreateDecoder* create_decoder;
   tcuvidDestroyDecoder* destroy_decoder;
