@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <utility>
 
 #include "base/frame_ledger.h"
@@ -15,12 +16,19 @@ namespace {
 // A window of frames takes this much where the bounds on its slots allow. Four slots keep a frame
 // with each of the client, the link, the kernels and the models.
 constexpr size_t kRingBytes = size_t{60} << 20;
+// A ladder's frames are larger, and it needs as many. So it gets this much for its inputs, and this
+// much with its converted pictures, which lie on the device alone.
+constexpr size_t kLadderInputBytes = size_t{72} << 20;
+constexpr size_t kLadderRingBytes = size_t{180} << 20;
 constexpr size_t kFewestSlots = 4;
+// A metric with a long history is so slow that four frames end on their streams together, and leave
+// the device waiting for the link. Beside that history, two more slots cost little.
+constexpr size_t kFewestSlotsWithLongHistory = 6;
 constexpr size_t kMostSlots = 64;
 // Every stream has the scratch of a whole batch, so a metric that needs much gets smaller ones.
 constexpr size_t kBatchScratchBytes = size_t{448} << 20;
 // A batch fills the GPU with about this many pixels, and a larger one only delays other sessions.
-constexpr int64_t kBatchPixels = 6'500'000;
+constexpr int64_t kBatchPixels = 21'000'000;
 
 // The rendition takes the reference's size and chroma, and the shallower takes the other's depth.
 Format ScoredFormat(const Request& request, const Format& rendition) {
@@ -254,12 +262,23 @@ class Planner {
     Acceptance& acceptance = plan_.acceptance;
     acceptance.lag = acceptance.context_after = std::max(plan_.sums_after, plan_.warm_up);
     acceptance.context_before = plan_.history + plan_.sums_before;
-    size_t frame_bytes = plan_.map_bytes;
-    for (const size_t bytes : plan_.picture_bytes) frame_bytes += Aligned(bytes);
-    const size_t slots = std::clamp(kRingBytes / frame_bytes, kFewestSlots, kMostSlots);
+    const int renditions = plan_.input_count() - 1;
+    const auto slot_bytes = [&](size_t pictures) {
+      size_t sum = plan_.map_bytes;
+      for (const size_t bytes : std::span(plan_.picture_bytes).first(pictures))
+        sum += Aligned(bytes);
+      return sum;
+    };
+    const size_t frame_bytes = slot_bytes(plan_.picture_bytes.size());
+    const size_t slots_that_fit =
+        renditions == 1 ? kRingBytes / frame_bytes
+                        : std::min(kLadderInputBytes / slot_bytes(plan_.input_count()),
+                                   kLadderRingBytes / frame_bytes);
+    const bool long_history = std::cmp_greater(plan_.history, kFewestSlots);
+    const size_t slots = std::clamp(
+        slots_that_fit, long_history ? kFewestSlotsWithLongHistory : kFewestSlots, kMostSlots);
     // The wire promises a window that exceeds the lag.
     acceptance.window = std::max(static_cast<int>(slots), acceptance.lag + 1);
-    const int renditions = plan_.input_count() - 1;
     const int64_t pixels = plan_.groups[0].format.size.area() * renditions;
     const auto frames_that_fit =
         static_cast<int64_t>(kBatchScratchBytes / std::max<size_t>(plan_.scratch_bytes, 1));
