@@ -30,6 +30,20 @@ struct Coefficients {
   int32_t detail[kBands];
 };
 
+// Loads into a whole register. A narrow value that waits for the next row would be widened twice.
+template <typename T>
+__device__ __forceinline__ int32_t LoadWidened(const T* from) {
+  int32_t value;
+  if constexpr (std::is_same_v<T, uint8_t>) {
+    asm("ld.global.nc.u8 %0, [%1];" : "=r"(value) : "l"(from));
+  } else if constexpr (std::is_same_v<T, int16_t>) {
+    asm("ld.global.nc.s16 %0, [%1];" : "=r"(value) : "l"(from));
+  } else {
+    value = __ldg(from);
+  }
+  return value;
+}
+
 // The four inputs of one column that the vertical filters read.
 template <typename T, int kScale>
 class Window {
@@ -108,8 +122,8 @@ class Transform {
 #pragma unroll
     for (int k = 0; k < 2; ++k) {
       const uint32_t start = geometry.y.Input(input_row + k) * geometry.x.input_size;
-      fetched_[0][k] = __ldg(columns_[0] + start);
-      fetched_[1][k] = __ldg(columns_[1] + start);
+      fetched_[0][k] = LoadWidened(columns_[0] + start);
+      fetched_[1][k] = LoadWidened(columns_[1] + start);
     }
   }
 
@@ -137,12 +151,13 @@ struct Masking {
 // lane to add up one row of one sum.
 class RowAdder {
  public:
-  using Stage = int64_t[kWarpSize][kWarpSize + 1];
+  static constexpr int kStagePitch = kWarpSize + 1;
+  using Stage = int64_t[kWarpSize][kStagePitch];
 
   // Each row has `pair_sums` terms, then `reference_sums`.
   __device__ RowAdder(Stage& stage, int64_t* pair_cells, int pair_sums, int64_t* reference_cells,
                       int reference_sums)
-      : stage_(stage), sums_(pair_sums + reference_sums) {
+      : stage_(stage), next_term_(&stage[0][Lane()]), sums_(pair_sums + reference_sums) {
     const int rows = kWarpSize / sums_;
     const int row = Lane() / sums_;
     const int sum = Lane() % sums_;
@@ -152,11 +167,14 @@ class RowAdder {
     cell_step_ = rows * (pair ? kPairSums : kBands);
   }
 
-  __device__ __forceinline__ void Set(int sum, int64_t term) { stage_[used_ + sum][Lane()] = term; }
+  __device__ __forceinline__ void Set(int sum, int64_t term) {
+    next_term_[sum * kStagePitch] = term;
+  }
 
   // Only lanes [first, end) count.
   __device__ __forceinline__ void EndRow(bool last, int first, int end) {
     used_ += sums_;
+    next_term_ += sums_ * kStagePitch;
     if (!last && used_ + sums_ <= kWarpSize) return;
     __syncwarp();
     if (Lane() < used_) {
@@ -172,11 +190,13 @@ class RowAdder {
     }
     __syncwarp();
     cell_ += cell_step_;
+    next_term_ -= used_ * kStagePitch;
     used_ = 0;
   }
 
  private:
   Stage& stage_;
+  int64_t* next_term_;
   int sums_;
   int used_ = 0;
   int64_t* cell_;
@@ -227,20 +247,29 @@ __global__ void __launch_bounds__(kThreads, 5) Adm(const __grid_constant__ Launc
                  arguments.pair_cells(frame, rendition, rows.begin), kRoles * kBands,
                  arguments.reference_cells(frame, rows.begin), leads ? kBands : 0);
 
+  const bool hands_on = kScale + 1 < kScales && owns_column && distorted_output != nullptr;
+  const bool hands_reference_on = hands_on && reference_output != nullptr;
+  Coefficients o;
+  Coefficients t;
+  const auto transform = [&](int row) {
+    o = reference.Row(row);
+    t = distorted.Row(row);
+    if (row < top || row >= bottom) return;
+    const uint32_t place = row * x.size + column;
+    if (hands_reference_on) reference_output[place] = o.approximation;
+    if (hands_on) distorted_output[place] = t.approximation;
+  };
+
+  int row = first_row;
+#pragma unroll 1
+  for (; row < ring.begin; ++row) transform(row);
   // Each turn transforms `row` and scores the row above it.
   Masking above[kRoles] = {};
   uint32_t two_above[kRoles] = {};
   uint32_t magnitudes_above[kBands] = {};
 #pragma unroll 1
-  for (int row = first_row; row < Max(bottom, ring.end); ++row) {
-    const Coefficients o = reference.Row(row);
-    const Coefficients t = distorted.Row(row);
-    if (owns_column && row >= top && row < bottom) {
-      if (reference_output != nullptr) reference_output[row * x.size + column] = o.approximation;
-      if (distorted_output != nullptr) distorted_output[row * x.size + column] = t.approximation;
-    }
-    if (!ring.contains(row)) continue;
-
+  for (; row < ring.end; ++row) {
+    transform(row);
     const bool aligned = SameDirection<std::conditional_t<kScale == 0, int32_t, int64_t>>(
         o.detail[0], o.detail[1], t.detail[0], t.detail[1]);
     Masking here[kRoles] = {};
@@ -291,6 +320,8 @@ __global__ void __launch_bounds__(kThreads, 5) Adm(const __grid_constant__ Launc
 #pragma unroll
     for (int band = 0; band < kBands; ++band) magnitudes_above[band] = Magnitude(o.detail[band]);
   }
+#pragma unroll 1
+  for (; row < bottom; ++row) transform(row);
 }
 
 // A warp takes one sum.

@@ -44,6 +44,18 @@ VMAFD_HOST_DEVICE int32_t Wavelet(bool high, const int32_t (&in)[4], int shift) 
   return static_cast<int32_t>(static_cast<Sum>(sum) >> shift);
 }
 
+// RoundShift(a * b, shift) in 64 bits, for a shift below 32. Where CUDA's compiler knows that a
+// factor is not negative, it would take five instructions for this one.
+VMAFD_HOST_DEVICE int64_t RoundedProduct(int32_t a, int32_t b, int shift) {
+  int64_t sum = (1u << shift) >> 1;
+#ifdef __CUDA_ARCH__
+  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+#else
+  sum += int64_t{a} * b;
+#endif
+  return sum >> shift;
+}
+
 inline constexpr float kCosSquaredOfOneDegree = 0x1.ffd814p-1f;
 
 VMAFD_RARELY_CALLED bool IsCloseCallAligned(float p, float u, float v) {
@@ -111,7 +123,7 @@ VMAFD_HOST_DEVICE int32_t Restored(int32_t o, int32_t t, bool aligned, const Gai
     const uint32_t inverse = inverse_of(RoundShift(size, excess));
     const uint64_t product = uint64_t{inverse} * (Min(along, 2 * size) << (16 - excess));
     const int32_t ratio = Min(static_cast<uint32_t>(RoundShift(product, 31)), 32768u);
-    restored = static_cast<int32_t>(RoundShift(int64_t{ratio} * o, 15));
+    restored = static_cast<int32_t>(RoundedProduct(ratio, o, 15));
   }
   if (!aligned) return restored;
   const int32_t gained = limit.Apply<kWholeLimit>(Magnitude(restored), along);
@@ -167,8 +179,8 @@ VMAFD_HOST_DEVICE int64_t MaskedTerm(uint32_t signal, uint32_t threshold, int ba
                                      int cube_shift) {
   const int32_t x =
       Max(static_cast<int32_t>(signal - (threshold << ThresholdShift(kScale, band))), 0);
-  const auto square = static_cast<int32_t>(RoundShift(int64_t{x} * x, SquareShift(kScale, band)));
-  return RoundShift(int64_t{square} * x, cube_shift);
+  const auto square = static_cast<int32_t>(RoundedProduct(x, x, SquareShift(kScale, band)));
+  return RoundedProduct(square, x, cube_shift);
 }
 
 // The cube of a reference coefficient's magnitude.

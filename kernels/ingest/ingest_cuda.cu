@@ -50,15 +50,28 @@ __global__ void __launch_bounds__(kThreads)
   const T* source = arguments.source<T>(frame, plane, top) +
                     arguments.across.first(arguments.batch)[column] * step;
   int32_t sums[kRowsPerThread] = {};
-#pragma unroll 2
-  for (int tap = 0; tap < arguments.across.taps; ++tap, source += step) {
-    const int32_t weight = __ldg(arguments.across.weights(arguments.batch, tap, column));
+  // With a step that the compiler knows, the taps of a row share one address.
+  const auto add = [&]<int kTaps>(int first_tap, int tap_step) {
+    int32_t weights[kTaps];
+#pragma unroll
+    for (int k = 0; k < kTaps; ++k)
+      weights[k] = __ldg(arguments.across.weights(arguments.batch, first_tap + k, column));
 #pragma unroll
     for (int row = 0; row < kRowsPerThread; ++row) {
-      const int32_t sample = __ldg(source + Min(row, rows - 1) * row_step);
-      sums[row] += weight * (sizeof(T) == 1 ? sample : sample >> arguments.padding_bits);
+      const T* samples = source + (Min(row, rows - 1) * row_step + first_tap * tap_step);
+#pragma unroll
+      for (int k = 0; k < kTaps; ++k) {
+        const int32_t sample = __ldg(samples + k * tap_step);
+        sums[row] += weights[k] * (sizeof(T) == 1 ? sample : sample >> arguments.padding_bits);
+      }
     }
-  }
+  };
+  int tap = 0;
+#pragma unroll 1
+  for (; step == 1 && tap + 4 <= arguments.across.taps; tap += 4)
+    add.template operator()<4>(tap, 1);
+#pragma unroll 1
+  for (; tap < arguments.across.taps; ++tap) add.template operator()<1>(tap, step);
   uint16_t* out = arguments.between(frame, plane, top) + column;
 #pragma unroll
   for (int row = 0; row < kRowsPerThread; ++row) {
