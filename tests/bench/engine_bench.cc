@@ -64,6 +64,8 @@ class Bed : public Observer {
   const std::unique_ptr<Client> client = UseEngine(*engine);
 };
 
+constexpr const char* kLadderCase = "ladder of 5";
+
 Load Ladder(const Work& work = {}) {
   return Load({k1080p}, {k1080p, {1280, 720}, {960, 540}, {640, 360}, {480, 270}}, false, work);
 }
@@ -173,20 +175,24 @@ double ResidentMiB() {
 void BenchEngine(const Settings& settings) {
   absl::PrintF("The link alone carries %.1f GB/s\n", LinkBytesPerSecond(settings) / 1e9);
   PrintRateHeadings();
-  PrintRates(settings, "1080p", Load({k1080p}), {1, 16});
-  PrintRates(settings, "2160p", Load({k2160p}), {1, 16});
-  PrintRates(settings, "576x324", Load({{576, 324}}), {4});
-  PrintRates(settings, "1080p 10-bit", Load({k1080p, 10}), {1});
-  PrintRates(settings, "2160p 10-bit", Load({k2160p, 10}), {1});
-  PrintRates(settings, "ladder of 5", Ladder(), {1});
+  const auto print = [&](const std::string& name, const Format& format,
+                         std::initializer_list<int> sessions) {
+    if (settings.Wants(name)) PrintRates(settings, name, Load(format), sessions);
+  };
+  print("1080p", {k1080p}, {1, 16});
+  print("2160p", {k2160p}, {1, 16});
+  print("576x324", {{576, 324}}, {4});
+  print("1080p 10-bit", {k1080p, 10}, {1});
+  print("2160p 10-bit", {k2160p, 10}, {1});
+  if (settings.Wants(kLadderCase)) PrintRates(settings, kLadderCase, Ladder(), {1});
 }
 
 void BenchOnDevice(const Settings& settings) {
   Settings on_device = settings;
   on_device.frames_on_device = true;
   PrintRateHeadings();
-  PrintRates(on_device, "1080p", Load({k1080p}), {1, 4});
-  PrintRates(on_device, "ladder of 5", Ladder(), {1, 4});
+  if (settings.Wants("1080p")) PrintRates(on_device, "1080p", Load({k1080p}), {1, 4});
+  if (settings.Wants(kLadderCase)) PrintRates(on_device, kLadderCase, Ladder(), {1, 4});
   for (const auto& [name, size, work] : MetricCases(on_device))
     PrintRates(on_device, name, Load(size, work), {1});
   for (const std::string name : {"float_vif", "float_adm", "float_ms_ssim"}) {
@@ -197,7 +203,7 @@ void BenchOnDevice(const Settings& settings) {
 void BenchKernels(const Settings& settings) {
   PrintKernels(settings, "1080p", Load({k1080p}));
   PrintKernels(settings, "2160p", Load({k2160p}));
-  PrintKernels(settings, "ladder of 5", Ladder());
+  PrintKernels(settings, kLadderCase, Ladder());
 }
 
 void BenchMetrics(const Settings& settings) {
@@ -213,7 +219,7 @@ void BenchMetricKernels(const Settings& settings) {
 
 void BenchSampling(const Settings& settings) {
   absl::PrintF("%-14s %12s %12s %7s\n", "Case", "timing off", "timing on", "cost");
-  for (const auto& [name, load] : {std::pair{"1080p", Load({k1080p})}, {"ladder of 5", Ladder()}}) {
+  for (const auto& [name, load] : {std::pair{"1080p", Load({k1080p})}, {kLadderCase, Ladder()}}) {
     Bed beds[] = {Bed(settings, std::chrono::seconds(-1)), Bed(settings)};
     std::vector<double> rates[2];
     for (int turn = 0; turn < 6; ++turn)

@@ -20,9 +20,9 @@ ABSL_FLAG(std::string, cuda_peer, "",
           "libvmaf's vmaf built with CUDA, to run beside vmafc on the GPU.");
 ABSL_FLAG(std::string, fork_peer, "",
           "The vmaf of lusoris/vmaf, for the metrics that libvmaf lacks.");
-ABSL_FLAG(
-    std::vector<std::string>, only, {},
-    "The cases to run of files, live, counts, on_device, metrics, metric_kernels and cpu_metrics.");
+ABSL_FLAG(std::vector<std::string>, only, {},
+          "The cases to run of files, live, counts, engine, on_device, metrics, metric_kernels and "
+          "cpu_metrics.");
 
 namespace vmafd::bench {
 namespace {
