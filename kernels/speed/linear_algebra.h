@@ -142,8 +142,10 @@ VMAFD_HOST_DEVICE void FindEigenvalues(const Matrix& matrix, EigenMemory& memory
 
 struct FactorMemory {
   // What is left of the matrix, and beside it the rotation so far.
-  float both[kOrder][2 * kOrder];
-  float reflected[kOrder][2 * kOrder];
+  // Zeros pad the rows to whole vectors.
+  static constexpr int kPitch = 64;
+  float both[kOrder][kPitch];
+  float reflected[kOrder][kPitch];
   Matrix reflection;
   float v[kOrder];
 };
@@ -151,13 +153,13 @@ struct FactorMemory {
 // Finds a rotation that makes the matrix an upper triangle.
 VMAFD_HOST_DEVICE void Factor(const Matrix& matrix, FactorMemory& memory, Matrix& rotation,
                               Matrix& triangle, float& flag) {
-  constexpr int kBoth = 2 * kOrder;
-  constexpr int kRun = team::Together(kBoth);
-  constexpr int kRuns = kBoth / kRun;
+  constexpr int kPitch = FactorMemory::kPitch;
+  constexpr int kRun = team::Together(kPitch);
+  constexpr int kRuns = DivideUp(2 * kOrder, kRun);
   auto& both = memory.both;
-  team::For(kOrder * kBoth, [&](int i) {
-    const int row = i / kBoth;
-    const int column = i % kBoth;
+  team::For(kOrder * kPitch, [&](int i) {
+    const int row = i / kPitch;
+    const int column = i % kPitch;
     both[row][column] =
         column < kOrder ? matrix[row][column] : static_cast<float>(column - kOrder == row);
   });

@@ -91,6 +91,13 @@ void Covariance(const Arguments& arguments, Task task) {
   }
 }
 
+// Compiles a team's kernel for this instruction set, so that its loops use the widest vectors.
+template <typename Kernel>
+HWY_FLATTEN void RunWide(const Arguments& arguments, Task task) {
+  typename Kernel::Memory memory;
+  Kernel::Run(arguments, task, memory);
+}
+
 template <typename T>
 void LaunchShrink(Launcher& launcher, const char* name, const Arguments& arguments) {
   if (arguments.resizer.taps > 0)
@@ -102,12 +109,12 @@ void Analyse(Launcher& launcher, const KernelNames& names, const Arguments& argu
   (arguments.inputs[0][0].depth == 8
        ? LaunchShrink<uint8_t>
        : LaunchShrink<uint16_t>)(launcher, names[kShrinking], arguments);
-  team::LaunchCpu<Detail>(launcher, names[kDetail], arguments.grid(arguments.height()), arguments);
+  launcher.LaunchCpu<RunWide<Detail>>(names[kDetail], arguments.grid(arguments.height()),
+                                      arguments);
   launcher.LaunchCpu<Covariance>(names[kCovariance], arguments.grid(1), arguments);
-  team::LaunchCpu<Decompose>(launcher, names[kDecomposition], arguments.grid(2), arguments);
-  team::LaunchCpu<Entropy>(launcher, names[kEntropy],
-                           arguments.grid(DivideUp(arguments.blocks(), Entropy::kBlocks)),
-                           arguments);
+  launcher.LaunchCpu<RunWide<Decompose>>(names[kDecomposition], arguments.grid(2), arguments);
+  launcher.LaunchCpu<RunWide<Entropy>>(
+      names[kEntropy], arguments.grid(DivideUp(arguments.blocks(), Entropy::kBlocks)), arguments);
 }
 
 }  // namespace
