@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <future>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
 #include "base/mutex.h"
@@ -110,6 +112,16 @@ absl::StatusOr<std::vector<Series>> Score(Client& client, const Request& request
     results[scores.rendition].frames.push_back(scores);
     scored.NotifyOne();
   }));
+  // A session that has failed sends no more scores to wait for.
+  bool ended = false;
+  auto outcome = std::async(std::launch::async, [&] {
+    absl::StatusOr<Summary> summary = stream->Wait();
+    const MutexLock lock(mutex);
+    ended = true;
+    scored.NotifyOne();
+    return summary;
+  });
+  const absl::Cleanup end_the_wait = [&] { stream->Cancel(absl::CancelledError("given up")); };
   const int64_t longest = std::ranges::max_element(inputs, {}, &Clip::frames)->frames;
   for (int64_t frame = 0; frame < longest; ++frame) {
     for (int input = 0; input < std::ssize(inputs); ++input) {
@@ -120,14 +132,14 @@ absl::StatusOr<std::vector<Series>> Score(Client& client, const Request& request
     const int64_t due = frame + 1 - stream->acceptance().lag - lateness;
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
     const MutexLock lock(mutex);
-    while (std::ssize(results[0].frames) < due) {
+    while (!ended && std::ssize(results[0].frames) < due) {
       if (!scored.WaitUntil(mutex, deadline)) {
         return absl::DeadlineExceededError(
             absl::StrCat("the scores of frame ", due - 1, " never came"));
       }
     }
   }
-  VMAFD_ASSIGN_OR_RETURN(Summary summary, stream->Wait());
+  VMAFD_ASSIGN_OR_RETURN(Summary summary, outcome.get());
   for (size_t r = 0; r < results.size(); ++r) {
     results[r].columns = stream->acceptance().renditions[r].columns;
     results[r].summary = std::move(summary.renditions[r]);
