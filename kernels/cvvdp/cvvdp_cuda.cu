@@ -27,7 +27,7 @@ Grid GridOver(Size larger, int layers, int rows = 1) {
 // A lane's place in the smaller plane.
 struct Place {
   int column = blockIdx.x * kOwnColumns + Lane() - 1;
-  int row = __shfl_sync(kWholeWarp, blockIdx.y* kWarps + threadIdx.x / kWarpSize, 0);
+  int row = __shfl_sync(kWholeWarp, (blockIdx.y * kWarps) + threadIdx.x / kWarpSize, 0);
 
   __device__ bool has_output(int larger_width) const {
     return Lane() >= 1 && Lane() <= kOwnColumns && 2 * column < larger_width;
