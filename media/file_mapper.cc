@@ -15,6 +15,9 @@ namespace {
 // looks every page up again.
 constexpr size_t kFaultAroundBytes = 65536;
 
+// A shared mapping has this size, and serves frames of up to a quarter of it.
+constexpr int64_t kRunBytes = 4 << 20;
+
 // A mapping as the signal handler sees it. The handler cannot lock, so setting `spoiled` claims an
 // entry, and setting `start` publishes it.
 struct Entry {
@@ -80,6 +83,19 @@ std::shared_ptr<const uint8_t> FileMapper::Map(int64_t offset, size_t bytes) {
   if (unreadable) return nullptr;
   used_ = true;
   return held;
+}
+
+std::shared_ptr<const uint8_t> FileMapper::MapFrame(int64_t offset, size_t bytes) {
+  const int64_t end = offset + static_cast<int64_t>(bytes);
+  if (end - offset > kRunBytes / 4 || end > size_) return Map(offset, bytes);
+  const MutexLock lock(mutex_);
+  if (run_.bytes == nullptr || offset < run_.begin || end > run_.end) {
+    const int64_t run_end = std::min(offset + kRunBytes, size_);
+    run_ = {Map(offset, run_end - offset), offset, run_end};
+    // What cannot be read may lie beyond this frame.
+    if (run_.bytes == nullptr) return Map(offset, bytes);
+  }
+  return {run_.bytes, run_.bytes.get() + (offset - run_.begin)};
 }
 
 bool FileMapper::intact() const {

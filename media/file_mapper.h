@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/mutex.h"
+
 namespace vmafd {
 
 // If another process shortens a mapped file, reading a lost page raises SIGBUS. The first mapping
@@ -21,14 +23,26 @@ class FileMapper {
   // Null if the bytes cannot be mapped and brought into memory. Read them instead, which gives the
   // cause.
   std::shared_ptr<const uint8_t> Map(int64_t offset, size_t bytes);
+  // The same, for frames that come roughly in order. Small ones share a mapping with those after
+  // them, since making and ending one costs as much as scoring such a frame.
+  std::shared_ptr<const uint8_t> MapFrame(int64_t offset, size_t bytes);
   // Turns false, and stays so, once some mapping may have shown other bytes than the file had.
   bool intact() const;
 
  private:
+  struct Run {
+    std::shared_ptr<const uint8_t> bytes;
+    int64_t begin = 0;
+    int64_t end = 0;
+  };
+
   const int file_;
   const int64_t size_;
   std::atomic<bool> used_ = false;
   const std::shared_ptr<std::atomic<bool>> spoiled_ = std::make_shared<std::atomic<bool>>(false);
+  Mutex mutex_;
+  // The latest of MapFrame's shared mappings.
+  Run run_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace vmafd

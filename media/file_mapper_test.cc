@@ -32,6 +32,20 @@ TEST_F(FileMapperTest, MapsWhatTheFileHasAndNothingElse) {
   EXPECT_TRUE(mapper_.intact());
 }
 
+TEST_F(FileMapperTest, SmallFramesShareAMappingInAnyOrder) {
+  const auto second = mapper_.MapFrame(1, 1);
+  EXPECT_EQ(mapper_.MapFrame(size_ - 1, 1).get(), second.get() + size_ - 2);
+  EXPECT_EQ(*mapper_.MapFrame(0, 1), 'a');
+  EXPECT_EQ(*second, 'b');
+  EXPECT_EQ(mapper_.MapFrame(2, size_), nullptr);
+}
+
+TEST_F(FileMapperTest, AFrameBeforeALostPageIsStillMapped) {
+  ASSERT_EQ(ftruncate(file_.get(), page_), 0);
+  EXPECT_EQ(*mapper_.MapFrame(2, 1), 'c');
+  EXPECT_EQ(mapper_.MapFrame(page_, 1), nullptr);
+}
+
 TEST_F(FileMapperTest, ALostPageIsNoCrashAndIsRememberedWhenTheFileGrowsAgain) {
   const auto bytes = mapper_.Map(1, size_ - 1);
   ASSERT_EQ(ftruncate(file_.get(), page_), 0);

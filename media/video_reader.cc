@@ -248,7 +248,7 @@ std::shared_ptr<const uint8_t> VideoReader::Map(const Frame& frame, size_t bytes
   if (mapper_ == nullptr || bytes < kFewestMappedBytes ||
       frame.offset % format().sample_bytes() != 0)
     return nullptr;
-  return mapper_->Map(frame.offset, bytes);
+  return mapper_->MapFrame(frame.offset, bytes);
 }
 
 absl::Status VideoReader::CheckMapped() const {
