@@ -1,7 +1,6 @@
 """Files as people really get them, and vmafc's verdict on them in each way that it can decode."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -10,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from peers import shell
-from support import SHARED, column
+from support import SHARED, column, is_switched_on
 
 # `h264 IN OUT [FLAGS]` and `hevc IN OUT [FLAGS]` encode Y4M, into the container of OUT's ending.
 TOOLS = f"""
@@ -44,7 +43,7 @@ done
 BASE = 91.36
 
 # On a GPU, the first two ways decode with NVDEC.
-BACKEND = "cpu" if os.environ.get("VMAFD_REQUIRE_GPU", "") in ("", "0") else "cuda"
+BACKEND = "cuda" if is_switched_on("VMAFD_REQUIRE_GPU") else "cpu"
 
 # Decoded in process; in a daemon; in the client, for a daemon; and by $VMAFD_FFMPEG_DIR.
 WAYS = ["in_process", "packets", "frames", "program"]

@@ -20,9 +20,13 @@ SHARED = Path(os.environ.get("VMAFD_SHARED") or "/nonexistent")
 TEST_MODEL = re.search(r'R"\((.*)\)";', (ROOT / "tests/support/test_model.h").read_text(), re.S)[1]
 
 
+def is_switched_on(variable):
+    return os.environ.get(variable, "") not in ("", "0")
+
+
 def skip_unless(present, variable, why):
     if not present:
-        (pytest.skip if os.environ.get(variable, "") in ("", "0") else pytest.fail)(why)
+        (pytest.fail if is_switched_on(variable) else pytest.skip)(why)
 
 
 def need(*programs):

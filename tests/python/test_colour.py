@@ -2,6 +2,8 @@
 
 import pytest
 
+from deliveries import BACKEND
+
 PSNR = "--feature psnr"
 
 
@@ -163,12 +165,13 @@ def test_full_range_packets_are_scaled_by_the_daemon_as_by_the_client(bench_for)
         for name in full small; do h264 $name.y4m $name.mp4 --input-range pc --range pc; done"""
     )
     features = f"{PSNR} --feature cambi --feature ssimulacra2"
+    decoder = "NVDEC" if BACKEND == "cuda" else "software"
     for pair, coded in (
         ("deep.y4m -d small.mp4", "distorted"),
         ("full.mp4 -d deep.y4m", "reference"),
     ):
         sent = daemon.score(f"-r {pair} {features}")
-        assert ", in the daemon" in sent.details[coded]["decoder"]
+        assert sent.details[coded]["decoder"].startswith(f"{decoder}, in the daemon")
         assert (
             sent.log["frames"]
             == daemon.score(f"-r {pair} {features} --decode_locally").log["frames"]
