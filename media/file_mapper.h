@@ -24,7 +24,7 @@ class FileMapper {
   // cause.
   std::shared_ptr<const uint8_t> Map(int64_t offset, size_t bytes);
   // The same, for frames that come roughly in order. Small ones share a mapping with those after
-  // them, since making and ending one costs as much as scoring such a frame.
+  // them, since making and ending a mapping costs much beside scoring a small frame.
   std::shared_ptr<const uint8_t> MapFrame(int64_t offset, size_t bytes);
   // Turns false, and stays so, once some mapping may have shown other bytes than the file had.
   bool intact() const;

@@ -27,7 +27,7 @@ constexpr size_t kFewestSlotsWithLongHistory = 6;
 constexpr size_t kMostSlots = 64;
 // Every stream has the scratch of a whole batch, so a metric that needs much gets smaller ones.
 constexpr size_t kBatchScratchBytes = size_t{448} << 20;
-// A batch fills the GPU with about this many pixels, and a larger one only delays other sessions.
+// About this many pixels in a batch fill the GPU. A larger batch only delays other sessions.
 constexpr int64_t kBatchPixels = 21'000'000;
 
 // The rendition takes the reference's size and chroma, and the shallower takes the other's depth.

@@ -102,7 +102,7 @@ VMAFD_HOST_DEVICE int BitLength(uint32_t x) {
 #endif
 }
 
-// It is needed for sizes from 0 to kLargestInverted.
+// 1 / size, with 30 bits of fraction. Restored asks for sizes from 0 to kLargestInverted.
 VMAFD_HOST_DEVICE constexpr uint32_t InverseOf(uint32_t size) { return (1u << 30) / Max(size, 1u); }
 inline constexpr uint32_t kLargestInverted = 1 << 15;
 

@@ -80,7 +80,7 @@ struct Mask {
     float* const of_rendition = arguments.batch.sums.pair<float>(tile.frame, arguments.rendition);
     WholeSum sums[kChannels];
     tile.ForEachVector([&](int x, int y) VMAFD_LANES_LAMBDA {
-      // They load while the masks are worked out.
+      // The differences are read first, so that they arrive while the masks are worked out.
       Floats differences[kChannels];
       VMAFD_UNROLL
       for (int i = 0; i < kChannels; ++i) differences[i] = Read(unmasked[i].at(x, y));

@@ -28,8 +28,8 @@ std::vector<float> SrgbCurve();
 // A plane of floats at `used`, which grows by its size. Its rows have room for a whole last vector.
 Plane ScratchPlane(Home home, Size size, size_t& used);
 
-// One of those, for picture 0, the reference, which renditions share, or for picture 1 of each
-// pair.
+// A ScratchPlane for one level of a pyramid. Picture 0 is the reference, whose planes all
+// renditions share. Picture 1 is the rendition, which has planes in each pair.
 inline Plane PyramidPlane(int picture, Size size, Extent& used) {
   return picture == 0 ? ScratchPlane(Home::kReferenceScratch, size, used.reference)
                       : ScratchPlane(Home::kPairScratch, size, used.pair);

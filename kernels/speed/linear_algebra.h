@@ -23,8 +23,8 @@ VMAFD_HOST_DEVICE float SumFrom(int first, Term term) {
 
 VMAFD_HOST_DEVICE float Hypotenuse(float a, float b) { return sqrtf(a * a + b * b); }
 
-// For x from 1 to 2, where libvmaf's doubles come to the nearest float: a test tries each x. The
-// GPU finds that float in half the time without them.
+// 1 / sqrt(x), for x from 1 to 2. There libvmaf's doubles come to the nearest float, which the GPU
+// finds without doubles. A test tries each x.
 VMAFD_HOST_DEVICE float InverseRoot(float x) {
 #ifdef __CUDA_ARCH__
   return __frsqrt_rn(x);
@@ -141,9 +141,9 @@ VMAFD_HOST_DEVICE void FindEigenvalues(const Matrix& matrix, EigenMemory& memory
 }
 
 struct FactorMemory {
-  // What is left of the matrix, and beside it the rotation so far.
-  // Zeros pad the rows to whole vectors.
+  // The floats in a row, with the zeros that pad it to whole vectors.
   static constexpr int kPitch = 64;
+  // What is left of the matrix, and beside it the rotation so far.
   float both[kOrder][kPitch];
   float reflected[kOrder][kPitch];
   Matrix reflection;
