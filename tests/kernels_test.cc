@@ -125,10 +125,10 @@ TEST_P(KernelsTest, AgreeOnEverySize) {
                           {64, 64},
                           {65, 97},
                           {118, 60},
-                          {192, 96},
-                          {193, 98},
+                          {320, 120},
+                          {321, 122},
                           {40, 700},
-                          {1100, 36},
+                          {2100, 36},
                           {481, 321}}) {
     for (const int depth : {8, 10}) {
       const std::vector<Clip> inputs = MakePair({size, depth, static_cast<Chroma>(index++ / 2 % 4)},

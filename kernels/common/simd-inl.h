@@ -22,8 +22,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 using TagI32 = hn::CappedTag<int32_t, 16>;
 inline constexpr TagI32 kI32;
 inline constexpr hn::Repartition<uint32_t, TagI32> kU32;
-inline constexpr hn::Repartition<int16_t, TagI32> kI16;
-inline constexpr hn::Repartition<uint16_t, TagI32> kU16;
+using TagI16 = hn::Repartition<int16_t, TagI32>;
+inline constexpr TagI16 kI16;
+using TagU16 = hn::Repartition<uint16_t, TagI32>;
+inline constexpr TagU16 kU16;
 inline constexpr hn::Repartition<int64_t, TagI32> kI64;
 inline constexpr hn::Repartition<uint64_t, TagI32> kU64;
 inline constexpr hn::Repartition<float, TagI32> kF32;
@@ -64,9 +66,10 @@ HWY_INLINE hn::Vec<Tag> LoadInRow(Tag tag, const T* row, int x, int begin, int e
   return LoadWidened(tag, gathered);
 }
 
-template <typename Tag, typename T>
-HWY_INLINE hn::Vec<Tag> LoadReflected(Tag tag, const T* row, int x, int width) {
-  return LoadInRow(tag, row, x, 0, width, [width](int i) { return Reflect(i, width); });
+// Asks for a sample that will be read or written soon. It may lie past the end of its buffer.
+template <typename T>
+HWY_INLINE void Prefetch(const T* samples, size_t index) {
+  __builtin_prefetch(samples + index);
 }
 
 // Asks for `count` samples that will be read or written soon, and for the cache line after them.
@@ -94,7 +97,8 @@ HWY_INLINE I32 AddPairProducts(I32 sum, I16 values, I16 weights) {
 }
 
 // Makes the compiler finish computing `value` before it uses it further.
-HWY_INLINE void KeepInRegister([[maybe_unused]] I32& value) {
+template <typename V>
+HWY_INLINE void KeepInRegister([[maybe_unused]] V& value) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
   asm("" : "+v"(value.raw));
 #endif
@@ -111,6 +115,9 @@ HWY_INLINE I32 Factor(int value) {
 template <int kShift, typename V>
 HWY_INLINE I32 JoinShifted(V even, V odd) {
   static_assert(0 < kShift && kShift <= 32);
+  if constexpr (kShift == 32) {
+    return hn::InterleaveOdd(kI32, hn::BitCast(kI32, even), hn::BitCast(kI32, odd));
+  }
   const U64 low = hn::ShiftRight<kShift>(hn::BitCast(kU64, even));
   const U64 high = hn::ShiftLeft<32 - kShift>(hn::BitCast(kU64, odd));
   return hn::OddEven(hn::BitCast(kI32, high), hn::BitCast(kI32, low));

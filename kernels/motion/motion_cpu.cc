@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "kernels/motion/motion_cpu.cc"
 #include "hwy/foreach_target.h"
 // Per-target headers follow foreach_target.h.
-#include "kernels/common/simd-inl.h"
+#include "kernels/common/row_vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace vmafd::motion::HWY_NAMESPACE {
@@ -14,7 +14,7 @@ namespace {
 
 using namespace vmafd::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
 
-constexpr int kStripWidth = 1024;
+constexpr int kStripWidth = 2048;
 constexpr int kBandHeight = 64;
 
 // RoundShift of the filter's sum over `at(-2)` to `at(2)`. The sum takes 33 bits, but half of it
@@ -85,7 +85,8 @@ void SumBand(const Arguments& arguments, Task task) {
   const int top = task.y * kBandHeight;
   const int height = Min(kBandHeight, arguments.height - top);
   // With the two columns on each side.
-  const int spans = DivideUp(width + 4, kSpan);
+  const RowVectors<TagU16, kStripWidth + 4> vectors(left - 2, width + 4, 0, full_width,
+                                                    [&](int i) { return Reflect(i, full_width); });
 
   constexpr int kMostSpans = kStripWidth / kSpan + 1;
   Differences differences[5][kMostSpans];
@@ -97,36 +98,39 @@ void SumBand(const Arguments& arguments, Task task) {
   U64 total = hn::Zero(kU64);
   for (int row = 0; row < height + 4; ++row) {
     const size_t start = start_of(row);
-    for (const T* picture : {earlier, later})
-      PrefetchRow(picture + start_of(row + 2) + left, width);
-    for (int span = 0, x = left - 2; span < spans; ++span, x += kSpan) {
-      differences[row % 5][span] =
-          Differences::Of(LoadReflected(kU16, earlier + start, x, full_width),
-                          LoadReflected(kU16, later + start, x, full_width));
-    }
-    if (row < 4) continue;
-    const Differences* window[5];
+    const size_t ahead = start_of(row + 2) + left;
+    Differences* window[5];
     for (int k = 0; k < 5; ++k) window[k] = differences[(row + 1 + k) % 5];
-    for (int span = 0; span < spans; ++span) {
+    const auto read = [&](int span, auto load) HWY_ATTR {
+      Prefetch(earlier, ahead + span * kSpan);
+      Prefetch(later, ahead + span * kSpan);
+      window[4][span] = Differences::Of(load(earlier + start), load(later + start));
+    };
+    if (row < 4) {
+      vectors.ForEach(read);
+      continue;
+    }
+    vectors.ForEach([&](int span, auto load) HWY_ATTR {
+      read(span, load);
       const auto at = [&](int k) -> const Differences& { return window[k + 2][span]; };
       const I32 even = Differences::BlurDown(at, 0, depth);
       const I32 odd = Differences::BlurDown(at, 1, depth);
       hn::Store(even, kI32, &blurred[0][span * kLanes]);
       hn::Store(odd, kI32, &blurred[1][span * kLanes]);
-    }
+    });
+    const auto magnitudes = [&](int span, int parity) HWY_ATTR {
+      const auto at = [&](int k) HWY_ATTR {
+        const int offset = parity + k + 2;
+        return hn::LoadU(kI32, &blurred[offset % 2][span * kLanes + offset / 2]);
+      };
+      return hn::Abs(Blur(at, 16));
+    };
     I32 sum = hn::Zero(kI32);
-    for (int x = 0; x < width; x += kSpan) {
-      HWY_UNROLL(2)
-      for (int parity = 0; parity < 2; ++parity) {
-        const auto at = [&](int k) HWY_ATTR {
-          const int offset = parity + k + 2;
-          return hn::LoadU(kI32, &blurred[offset % 2][x / 2 + offset / 2]);
-        };
-        I32 magnitude = hn::Abs(Blur(at, 16));
-        if (x + kSpan > width)
-          magnitude = hn::IfThenElseZero(hn::FirstN(kI32, (width - x + 1 - parity) / 2), magnitude);
-        sum = hn::Add(sum, magnitude);
-      }
+    for (int span = 0; span < width / kSpan; ++span)
+      sum = hn::Add(sum, hn::Add(magnitudes(span, 0), magnitudes(span, 1)));
+    for (int parity = 0; parity < Min(width % kSpan, 2); ++parity) {
+      sum = hn::Add(sum, hn::IfThenElseZero(hn::FirstN(kI32, (width % kSpan + 1 - parity) / 2),
+                                            magnitudes(width / kSpan, parity)));
     }
     total = AddWidened(total, sum);
   }
