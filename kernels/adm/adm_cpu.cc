@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "kernels/adm/adm_cpu.cc"
 #include "hwy/foreach_target.h"
 // Per-target headers follow foreach_target.h.
-#include "kernels/common/simd-inl.h"
+#include "kernels/common/row_vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace vmafd::adm::HWY_NAMESPACE {
@@ -40,93 +40,128 @@ HWY_INLINE I32 FilterPairs(bool high, I16 first, I16 second, int shift) {
   return hn::ShiftRightSame(sum, shift);
 }
 
-template <int kShift>
-HWY_INLINE I32 FilterWide(bool high, const I32 (&in)[4]) {
-  I64 even = hn::Set(kI64, 1 << (kShift - 1));
-  I64 odd = even;
-  HWY_UNROLL(4)
-  for (int k = 0; k < 4; ++k) {
-    even = hn::Add(even, hn::MulEven(in[k], hn::Set(kI32, Tap(high, k))));
-    odd = hn::Add(odd, hn::MulEven(hn::DupOdd(in[k]), hn::Set(kI32, Tap(high, k))));
+// Two 32-bit values in each lane, as the pair of their low halves, centred, and that of their high.
+struct Halves {
+  static HWY_INLINE Halves Of(I32 first, I32 second) {
+    const I16 a = hn::BitCast(kI16, first);
+    const I16 b = hn::BitCast(kI16, second);
+    return {hn::Xor(hn::InterleaveEven(kI16, a, b), hn::Set(kI16, INT16_MIN)),
+            hn::InterleaveOdd(kI16, a, b)};
   }
-  return JoinShifted<kShift>(even, odd);
+
+  I16 low;
+  I16 high;
+};
+
+// A wavelet filter over two pairs of 32-bit values. The low halves' sum fits a lane. What their
+// centring takes from it is a whole number after the shift, and the high halves need no rounding.
+template <int kShift>
+HWY_INLINE I32 FilterHalves(bool high, Halves first, Halves second) {
+  static_assert(kShift == 15 || kShift == 16);
+  constexpr int kLowTaps = Tap(false, 0) + Tap(false, 1) + Tap(false, 2) + Tap(false, 3);
+  static_assert(kLowTaps % 2 == 0 &&
+                Tap(true, 0) + Tap(true, 1) + Tap(true, 2) + Tap(true, 3) == 0);
+  const I32 lower = FilterPairs(high, first.low, second.low, kShift);
+  I32 upper = hn::Set(kI32, high ? 0 : kLowTaps / 2);
+  upper = AddPairProducts(upper, first.high, WeightPair(Tap(high, 0), Tap(high, 1)));
+  upper = AddPairProducts(upper, second.high, WeightPair(Tap(high, 2), Tap(high, 3)));
+  return hn::Add(lower, hn::ShiftLeft<16 - kShift>(upper));
 }
 
-// Transforms `count` columns of one row, from `column` on.
+// The input columns of `count` coefficients from `column` on.
+template <int kScale>
+using Inputs =
+    RowVectors<std::conditional_t<kScale <= 1, TagI16, TagI32>, 2 * (kTileWidth + 2 + 2 * kLanes)>;
+
+template <int kScale>
+Inputs<kScale> InputsOf(const Axis& x, int column, int count) {
+  return {2 * column - 1, DivideUp(count + 1, kLanes) * 2 * kLanes, x.written.begin, x.written.end,
+          [&x](int i) { return x.Input(i); }};
+}
+
+// Transforms `count` columns of one row.
 template <typename T, int kScale>
-void TransformRow(const Arguments& arguments, const T* plane, int row, int column, int count,
-                  Coefficients& out) {
-  const Axis x = arguments.geometry.x;
-  const T* rows[4];
-  for (int k = 0; k < 4; ++k) {
-    rows[k] =
-        plane + static_cast<size_t>(arguments.geometry.y.Input(2 * row - 1 + k)) * x.input_size;
-  }
-  const auto load = [&](auto tag, int k, int at) HWY_ATTR {
-    return LoadInRow(tag, rows[k], at, x.written.begin, x.written.end,
-                     [&x](int i) { return x.Input(i); });
+void TransformRow(const Arguments& arguments, const T* plane, int row, const Inputs<kScale>& inputs,
+                  int count, Coefficients& out) {
+  const auto row_at = [&](int k) {
+    return plane + static_cast<size_t>(arguments.geometry.y.Input(2 * row - 1 + k)) *
+                       arguments.geometry.x.input_size;
   };
+  const T* const rows[4] = {row_at(0), row_at(1), row_at(2), row_at(3)};
+  // The hardware does not foresee a tile's next rows.
+  const int first_column = Max(inputs.column(0), 0);
+  const T* const ahead[2] = {row_at(4) + first_column, row_at(5) + first_column};
   // The vertical pass, low and high, of each coefficient's first and second input column. At scale
-  // 0 the two fit one lane.
+  // 0 the two fit one lane. Else they are Halves.
   Line lines[2][2];
-  const int shift = VerticalShift(kScale, sizeof(T) == 1 ? 8 : arguments.depth);
-  const int whole = DivideUp(count, kLanes) * kLanes;
-  for (int i = 0; i <= whole; i += kLanes) {
-    const int at = 2 * (column + i) - 1;
-    I32 sums[2][2];
-    if (i > count) {
-      // No coefficient that is used reads these.
-      sums[0][0] = sums[0][1] = sums[1][0] = sums[1][1] = hn::Zero(kI32);
-    } else if constexpr (kScale <= 1) {
-      const I16 centre = hn::BitCast(kI16, hn::Set(kU16, (1 << shift) >> 1));
+  const auto store = [&](int i, bool high, I32 first, I32 second) HWY_ATTR {
+    if constexpr (kScale == 0) {
+      const I16 pairs =
+          hn::InterleaveEven(kI16, hn::BitCast(kI16, first), hn::BitCast(kI16, second));
+      lines[high][0].Store(i * kLanes, hn::BitCast(kI32, pairs));
+    } else {
+      const Halves halves = Halves::Of(first, second);
+      lines[high][0].Store(i * kLanes, hn::BitCast(kI32, halves.low));
+      lines[high][1].Store(i * kLanes, hn::BitCast(kI32, halves.high));
+    }
+  };
+  // No coefficient that is used reads these.
+  for (const bool high : {false, true})
+    store(DivideUp(count, kLanes), high, hn::Zero(kI32), hn::Zero(kI32));
+  if constexpr (kScale <= 1) {
+    const int shift = VerticalShift(kScale, sizeof(T) == 1 ? 8 : arguments.depth);
+    const I16 centre = hn::BitCast(kI16, hn::Set(kU16, (1 << shift) >> 1));
+    inputs.ForEach([&](int i, auto load) HWY_ATTR {
+      for (const T* next : ahead) Prefetch(next, 2 * kLanes * i);
       I16 in[4];
       HWY_UNROLL(4)
-      for (int k = 0; k < 4; ++k) in[k] = hn::Sub(load(kI16, k, at), centre);
+      for (int k = 0; k < 4; ++k) in[k] = hn::Sub(load(rows[k]), centre);
       HWY_UNROLL(2)
       for (int high = 0; high < 2; ++high) {
-        sums[high][0] = FilterPairs(high, hn::InterleaveEven(kI16, in[0], in[1]),
-                                    hn::InterleaveEven(kI16, in[2], in[3]), shift);
-        sums[high][1] = FilterPairs(high, hn::InterleaveOdd(kI16, in[0], in[1]),
-                                    hn::InterleaveOdd(kI16, in[2], in[3]), shift);
+        store(i, high,
+              FilterPairs(high, hn::InterleaveEven(kI16, in[0], in[1]),
+                          hn::InterleaveEven(kI16, in[2], in[3]), shift),
+              FilterPairs(high, hn::InterleaveOdd(kI16, in[0], in[1]),
+                          hn::InterleaveOdd(kI16, in[2], in[3]), shift));
       }
-    } else {
-      I32 in[2][4];
-      HWY_UNROLL(8)
-      for (int k = 0; k < 8; ++k) in[k / 4][k % 4] = load(kI32, k % 4, at + k / 4 * kLanes);
+    });
+  } else {
+    for (int i = 0; i < inputs.count(); i += 2) {
+      I32 sums[2][2];
+      HWY_UNROLL(2)
+      for (int side = 0; side < 2; ++side) {
+        for (const T* next : ahead) Prefetch(next, kLanes * (i + side));
+        const auto load = [&](int k) HWY_ATTR { return inputs.Load(rows[k], i + side); };
+        const Halves upper = Halves::Of(load(0), load(1));
+        const Halves lower = Halves::Of(load(2), load(3));
+        sums[0][side] = FilterHalves<16>(false, upper, lower);
+        sums[1][side] = FilterHalves<16>(true, upper, lower);
+      }
       HWY_UNROLL(2)
       for (int high = 0; high < 2; ++high) {
-        const I32 lower = FilterWide<16>(high, in[0]);
-        const I32 upper = FilterWide<16>(high, in[1]);
-        sums[high][0] = hn::ConcatEven(kI32, upper, lower);
-        sums[high][1] = hn::ConcatOdd(kI32, upper, lower);
-      }
-    }
-    HWY_UNROLL(2)
-    for (int high = 0; high < 2; ++high) {
-      if constexpr (kScale == 0) {
-        const I16 pairs = hn::InterleaveEven(kI16, hn::BitCast(kI16, sums[high][0]),
-                                             hn::BitCast(kI16, sums[high][1]));
-        lines[high][0].Store(i, hn::BitCast(kI32, pairs));
-      } else {
-        lines[high][0].Store(i, sums[high][0]);
-        lines[high][1].Store(i, sums[high][1]);
+        store(i / 2, high, hn::ConcatEven(kI32, sums[high][1], sums[high][0]),
+              hn::ConcatOdd(kI32, sums[high][1], sums[high][0]));
       }
     }
   }
   for (int i = 0; i < count; i += kLanes) {
-    const auto across = [&](const Line(&line)[2], bool high) HWY_ATTR {
+    I32 bands[2][2];
+    HWY_UNROLL(4)
+    for (int k = 0; k < 4; ++k) {
+      const auto pairs = [&](int half, int next) HWY_ATTR {
+        return hn::BitCast(kI16, lines[k / 2][half].Load(i + next));
+      };
       if constexpr (kScale == 0) {
-        return FilterPairs(high, hn::BitCast(kI16, line[0].Load(i)),
-                           hn::BitCast(kI16, line[0].Load(i + 1)), HorizontalShift(kScale));
+        bands[k / 2][k % 2] = FilterPairs(k % 2, pairs(0, 0), pairs(0, 1), HorizontalShift(kScale));
       } else {
-        return FilterWide<HorizontalShift(kScale)>(
-            high, {line[0].Load(i), line[1].Load(i), line[0].Load(i + 1), line[1].Load(i + 1)});
+        bands[k / 2][k % 2] = FilterHalves<HorizontalShift(kScale)>(
+            k % 2, {pairs(0, 0), pairs(1, 0)}, {pairs(0, 1), pairs(1, 1)});
       }
-    };
-    out.approximation.Store(i, across(lines[0], false));
-    out.detail[0].Store(i, across(lines[1], false));
-    out.detail[1].Store(i, across(lines[0], true));
-    out.detail[2].Store(i, across(lines[1], true));
+    }
+    out.approximation.Store(i, bands[0][0]);
+    out.detail[0].Store(i, bands[1][0]);
+    out.detail[1].Store(i, bands[0][1]);
+    out.detail[2].Store(i, bands[1][1]);
   }
 }
 
@@ -170,14 +205,13 @@ HWY_INLINE Mask32 SameDirections(const Coefficients& o, const Coefficients& t, i
   return hn::MaskFromVec(hn::LoadU(kI32, exact));
 }
 
-// 2^30 / divisor, for divisors from 1 to 32768: an estimate, corrected by its small remainder.
-HWY_INLINE I32 Inverses(I32 divisor) {
-  const F32 inverse = hn::Div(hn::Set(kF32, 1), hn::ConvertTo(kF32, divisor));
-  const I32 estimate = hn::ConvertInRangeTo(kI32, hn::Mul(inverse, hn::Set(kF32, 0x1p30f)));
-  const I32 remainder = hn::Sub(hn::Set(kI32, 1 << 30), hn::Mul(estimate, divisor));
-  const F32 missing =
-      hn::Mul(hn::Add(hn::ConvertTo(kF32, remainder), hn::Set(kF32, 0.5f)), inverse);
-  return hn::Add(estimate, hn::ConvertInRangeTo(kI32, hn::Floor(missing)));
+// 2^30 / divisor, for divisors from 1 to 32768. A float's quotient is a whole number, at most 64
+// too large or small, and its remainder is small enough to be divided without a wrong rounding.
+HWY_INLINE I32 Inverses(I32 divisors) {
+  const F32 divisor = hn::ConvertTo(kF32, divisors);
+  const I32 estimate = hn::ConvertInRangeTo(kI32, hn::Div(hn::Set(kF32, 0x1p30f), divisor));
+  const I32 remainder = hn::Sub(hn::Set(kI32, 1 << 30), hn::Mul(estimate, divisors));
+  return hn::Add(estimate, hn::FloorInt(hn::Div(hn::ConvertTo(kF32, remainder), divisor)));
 }
 
 template <int kShift>
@@ -185,28 +219,51 @@ HWY_INLINE I32 RoundShifts(I32 x) {
   return hn::ShiftRight<kShift>(hn::Add(x, hn::Set(kI32, 1 << (kShift - 1))));
 }
 
-template <int kScale, bool kWholeLimit>
-HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned,
-                             const GainLimit& limit) {
+// How many bits a size has beyond 15: the exponent of those, which a float holds exactly.
+HWY_INLINE I32 ExcessBits(I32 size) {
+  const I32 exponent =
+      hn::ShiftRight<23>(hn::BitCast(kI32, hn::ConvertTo(kF32, hn::ShiftRight<15>(size))));
+  return hn::Max(hn::Sub(exponent, hn::Set(kI32, 126)), hn::Zero(kI32));
+}
+
+// The inverse of each coefficient's size, and beyond scale 0 the bits that it dropped for that.
+struct Inverted {
+  Line inverse;
+  Line excess;
+};
+
+template <int kScale>
+void InvertRow(const Line& o, Range columns, Inverted& out) {
   const I32 one = hn::Set(kI32, 1);
+  for (int i = columns.begin; i < columns.end; i += kLanes) {
+    I32 size = hn::Abs(o.Load(i));
+    if constexpr (kScale > 0) {
+      const I32 excess = ExcessBits(size);
+      out.excess.Store(i, excess);
+      size = hn::Shr(hn::Add(size, hn::ShiftRight<1>(hn::Shl(one, excess))), excess);
+    }
+    out.inverse.Store(i, Inverses(hn::Max(size, one)));
+  }
+}
+
+template <int kScale, bool kWholeLimit>
+HWY_INLINE I32 RestoredParts(I32 o, I32 t, const Inverted& inverted, int i, Mask32 aligned,
+                             const GainLimit& limit) {
   const I32 size = hn::Abs(o);
   const I32 along = hn::Max(hn::IfNegativeThenNegOrUndefIfZero(o, t), hn::Zero(kI32));
+  const I32 inverse = inverted.inverse.Load(i);
   const I32 cap = hn::Set(kI32, 32768);
   I32 restored;
   if constexpr (kScale == 0) {
-    const I32 product = hn::Mul(Inverses(hn::Max(size, one)), hn::Min(along, hn::Add(size, one)));
+    const I32 product = hn::Mul(inverse, hn::Min(along, hn::Add(size, hn::Set(kI32, 1))));
     const U32 ratio =
         hn::ShiftRight<15>(hn::Add(hn::BitCast(kU32, product), hn::Set(kU32, 1 << 14)));
     restored = RoundShifts<15>(hn::Mul(hn::Min(hn::BitCast(kI32, ratio), cap), o));
   } else {
-    // The exponent of the bits beyond 15, which a float holds exactly.
-    const I32 exponent =
-        hn::ShiftRight<23>(hn::BitCast(kI32, hn::ConvertTo(kF32, hn::ShiftRight<15>(size))));
-    const I32 excess = hn::Max(hn::Sub(exponent, hn::Set(kI32, 126)), hn::Zero(kI32));
-    const I32 divisor = hn::Shr(hn::Add(size, hn::ShiftRight<1>(hn::Shl(one, excess))), excess);
     const U32 capped = hn::Min(hn::BitCast(kU32, along), hn::BitCast(kU32, hn::Add(size, size)));
-    const U32 scaled = hn::Shl(capped, hn::BitCast(kU32, hn::Sub(hn::Set(kI32, 16), excess)));
-    const I32 ratio = MulShift<31>(hn::BitCast(kU32, Inverses(hn::Max(divisor, one))), scaled);
+    const U32 scaled =
+        hn::Shl(capped, hn::BitCast(kU32, hn::Sub(hn::Set(kI32, 16), inverted.excess.Load(i))));
+    const I32 ratio = MulShift<31>(hn::BitCast(kU32, inverse), scaled);
     restored = MulShift<15>(hn::Min(ratio, cap), o);
   }
   if constexpr (kWholeLimit) {
@@ -217,7 +274,7 @@ HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned,
     return hn::IfThenElse(aligned, hn::IfNegativeThenNegOrUndefIfZero(o, hn::BitCast(kI32, gained)),
                           restored);
   }
-  if (!any_aligned) return restored;
+  if (hn::AllFalse(kI32, aligned)) return restored;
   Doubles gained = ToDoubles(hn::Abs(restored));
   const Doubles most = ToDoubles(along);
   for (int half = 0; half < 2; ++half) {
@@ -229,18 +286,20 @@ HWY_INLINE I32 RestoredParts(I32 o, I32 t, Mask32 aligned, bool any_aligned,
       restored);
 }
 
-// A loop of its own is short enough for these long chains to overlap.
+// Each step has a loop of its own, which is short enough for its long chains to overlap.
 template <int kScale, bool kWholeLimit>
 void RestoreRow(const Coefficients& o, const Coefficients& t, Range columns, GainLimit limit,
                 Line (&restored)[kBands]) {
-  for (int i = columns.begin; i < columns.end; i += kLanes) {
-    const Mask32 aligned = SameDirections(o, t, i);
-    const bool any_aligned = !hn::AllFalse(kI32, aligned);
-    HWY_UNROLL(3)
-    for (int band = 0; band < kBands; ++band) {
+  Mask32 aligned[DivideUp(kTileWidth + 2, kLanes)];
+  for (int i = columns.begin, k = 0; i < columns.end; i += kLanes, ++k)
+    aligned[k] = SameDirections(o, t, i);
+  for (int band = 0; band < kBands; ++band) {
+    Inverted inverted;
+    InvertRow<kScale>(o.detail[band], columns, inverted);
+    for (int i = columns.begin, k = 0; i < columns.end; i += kLanes, ++k) {
       restored[band].Store(
           i, RestoredParts<kScale, kWholeLimit>(o.detail[band].Load(i), t.detail[band].Load(i),
-                                                aligned, any_aligned, limit));
+                                                inverted, i, aligned[k], limit));
     }
   }
 }
@@ -339,24 +398,38 @@ void AddMaskedRow(const Geometry& geometry, const Masking& above, const Masking&
     sums.Store(i, hn::Add(hn::Add(above.neighbour.Load(i), below.neighbour.Load(i)),
                           here.neighbour.Load(i)));
   }
-  I64 totals[kBands] = {hn::Zero(kI64), hn::Zero(kI64), hn::Zero(kI64)};
-  for (int i = columns.begin; i < columns.end; i += kLanes) {
+  // Most coefficients are masked wholly, so the others are gathered first.
+  Line excesses[kBands];
+  size_t counts[kBands] = {};
+  const auto gather = [&](int i, Mask32 inside) HWY_ATTR {
     const I32 threshold = hn::Add(hn::Add(sums.Load(i - 1), sums.Load(i)),
                                   hn::Add(sums.Load(i + 1), here.centre_extra.Load(i)));
-    const auto add = [&]<int kBand>() HWY_ATTR {
-      const I32 excess = hn::Sub(here.signal[kBand].Load(i),
-                                 hn::ShiftLeft<ThresholdShift(kScale, kBand)>(threshold));
-      const I32 x = FirstLanes(hn::Max(excess, hn::Zero(kI32)), columns.end - i);
-      totals[kBand] = AddCubes(totals[kBand], MulShift<SquareShift(kScale, kBand)>(x, x), x,
-                               geometry.cube_shift[kBand]);
-    };
-    add.template operator()<0>();
-    add.template operator()<1>();
-    add.template operator()<2>();
-  }
-  for (int band = 0; band < kBands; ++band) {
-    AddToSum(cells[band], Total(hn::BitCast(kU64, totals[band])));
-  }
+    HWY_UNROLL(3)
+    for (int band = 0; band < kBands; ++band) {
+      const I32 excess = hn::Sub(here.signal[band].Load(i),
+                                 hn::ShiftLeftSame(threshold, ThresholdShift(kScale, band)));
+      const Mask32 unmasked = hn::MaskedGt(inside, excess, hn::Zero(kI32));
+      excesses[band].Store(counts[band], hn::Compress(excess, unmasked));
+      counts[band] += hn::CountTrue(kI32, unmasked);
+    }
+  };
+  int i = columns.begin;
+  for (; i + kLanes <= columns.end; i += kLanes) gather(i, hn::SetMask(kI32, true));
+  if (i < columns.end) gather(i, hn::FirstN(kI32, columns.end - i));
+  const auto add = [&]<int kBand>() HWY_ATTR {
+    const int count = static_cast<int>(counts[kBand]);
+    I64 total = hn::Zero(kI64);
+    for (int k = 0; k < count; k += kLanes) {
+      const I32 x =
+          hn::IfThenElseZero(hn::FirstN(kI32, Min(count - k, kLanes)), excesses[kBand].Load(k));
+      total = AddCubes(total, MulShift<SquareShift(kScale, kBand)>(x, x), x,
+                       geometry.cube_shift[kBand]);
+    }
+    cells[kBand] = Total(hn::BitCast(kU64, total));
+  };
+  add.template operator()<0>();
+  add.template operator()<1>();
+  add.template operator()<2>();
 }
 
 template <int kScale>
@@ -375,9 +448,11 @@ void AddReferenceRow(const Geometry& geometry, const Coefficients& o, Range colu
             AddCubes(total, hn::Add(square, hn::Set(kI32, 1)), u, geometry.reference_cube_shift);
       }
     }
-    AddToSum(cells[band], Total(hn::BitCast(kU64, total)));
+    cells[band] = Total(hn::BitCast(kU64, total));
   }
 }
+
+constexpr int kTallestTile = 128;
 
 struct Launch {
   Arguments arguments;
@@ -406,19 +481,19 @@ void ScanTile(const Launch& launch, Task task) {
   const T* planes[2] = {arguments.reference<T>(frame), arguments.distorted<T>(frame, rendition)};
   Output* outputs[2] = {arguments.reference_output<Output>(frame, rendition),
                         arguments.distorted_output<Output>(frame, rendition)};
+  const Inputs<kScale> inputs = InputsOf<kScale>(x, left - 1, width + 2);
   Coefficients coefficients[2] = {};
   Masking maskings[3][kRoles];
+  // These join the shared cells at the end, since an atomic addition waits for all that precedes
+  // it.
+  int64_t reference_cells[kTallestTile][kBands];
+  int64_t pair_cells[kTallestTile][kRoles * kBands];
   // Each turn transforms `row` and scores the row above it.
   for (int row = Max(Min(top, ring.begin), 0); row < Max(bottom, ring.end); ++row) {
     for (int picture = 0; picture < 2 && row < y.size; ++picture) {
-      // The hardware does not foresee a tile's next rows.
-      for (int k = 3; k < 5; ++k)
-        PrefetchRow(
-            planes[picture] + static_cast<size_t>(y.Input(2 * row + k)) * x.input_size + 2 * left,
-            2 * width);
       if (outputs[picture] != nullptr && row + 1 < bottom)
         PrefetchRow(outputs[picture] + static_cast<size_t>(row + 1) * x.size + left, width);
-      TransformRow<T, kScale>(arguments, planes[picture], row, left - 1, width + 2,
+      TransformRow<T, kScale>(arguments, planes[picture], row, inputs, width + 2,
                               coefficients[picture]);
       if (outputs[picture] != nullptr && row >= top && row < bottom) {
         WriteApproximation(coefficients[picture].approximation, width,
@@ -436,8 +511,7 @@ void ScanTile(const Launch& launch, Task task) {
       }
     }
     if (rows.contains(row) && arguments.leads(rendition)) {
-      AddReferenceRow<kScale>(geometry, coefficients[0], columns,
-                              arguments.reference_cells(frame, row));
+      AddReferenceRow<kScale>(geometry, coefficients[0], columns, reference_cells[row - top]);
     }
     if (!rows.contains(row - 1)) continue;
     for (int role = 0; role < kRoles; ++role) {
@@ -445,8 +519,14 @@ void ScanTile(const Launch& launch, Task task) {
         return maskings[Mirror(i, y.size) % 3][role];
       };
       AddMaskedRow<kScale>(geometry, at(row - 2), at(row - 1), at(row), columns,
-                           arguments.pair_cells(frame, rendition, row - 1) + role * kBands);
+                           pair_cells[row - 1 - top] + role * kBands);
     }
+  }
+  for (int row = rows.begin; scores && row < rows.end; ++row) {
+    for (int i = 0; i < kBands && arguments.leads(rendition); ++i)
+      AddToSum(arguments.reference_cells(frame, row)[i], reference_cells[row - top][i]);
+    for (int i = 0; i < kRoles * kBands; ++i)
+      AddToSum(arguments.pair_cells(frame, rendition, row)[i], pair_cells[row - top][i]);
   }
 }
 
@@ -467,7 +547,7 @@ void Scale(Launcher& launcher, const Arguments& arguments) {
   const int pairs = arguments.batch.frames * arguments.batch.renditions;
   const int rows = arguments.geometry.y.needed.size();
   const int across = DivideUp(arguments.geometry.x.needed.size(), kTileWidth);
-  const int height = launcher.PieceLength(rows, across * pairs, 24, 128);
+  const int height = launcher.PieceLength(rows, across * pairs, 24, kTallestTile);
   launcher.LaunchCpu<ScanAnyTile>(kKernels[arguments.scale],
                                   {across, DivideUp(rows, height), pairs},
                                   Launch{arguments, height});
