@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cambi/cambi_cpu.cc"
 #include "hwy/foreach_target.h"
 // Per-target headers follow foreach_target.h.
-#include "kernels/common/simd-inl.h"
+#include "kernels/common/row_vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace vmafd::cambi::HWY_NAMESPACE {
@@ -42,6 +42,7 @@ void ReadLevels(const Arguments& arguments, Task task, int y, Line& out) {
   const int in_vectors = arguments.resampled ? 0 : width / kSpan * kSpan;
   int x = 0;
   for (; x < in_vectors; x += kSpan) {
+    Prefetch(row, 2 * width + x);
     const U16 samples = LoadWidened(kU16, row + x);
     const U16 levels = depth <= 10
                            ? hn::ShiftLeftSame(samples, 10 - depth)
@@ -130,17 +131,24 @@ void Filter(const FilterLaunch& launch, Task task) {
   const Scale scale = arguments.scales[launch.scale];
   const uint16_t* in = arguments.scratch<uint16_t>(task, scale.input_offset);
   const int top = task.x * kBandHeight;
+  using Columns = RowVectors<TagU16, kMaxSide>;
+  // A repeated edge wins the vote, so the first and last columns stay.
+  const auto from = [&](int first) {
+    return Columns(first, scale.width, 0, scale.width,
+                   [&](int i) { return Clamp(i, 0, scale.width - 1); });
+  };
+  const Columns lefts = from(-1);
+  const Columns centres = from(0);
+  const Columns rights = from(1);
   Line across[3];
   for (int y = Max(top - 1, 0); y <= Min(top + kBandHeight, scale.height); ++y) {
     const uint16_t* line = in + Min(y, scale.height - 1) * scale.pitch;
-    for (int x = 0; x < scale.width; x += kSpan) {
-      // A repeated edge wins the vote, so the first and last columns stay.
-      const auto level = [&](int at) HWY_ATTR {
-        return hn::AndNot(Each(kFlat), LoadInRow(kU16, line, at, 0, scale.width, [&](int i) {
-                            return Clamp(i, 0, scale.width - 1);
-                          }));
-      };
-      hn::StoreU(Modes(level(x - 1), level(x), level(x + 1)), kU16, across[y % 3] + x);
+    for (int i = 0; i < centres.count(); ++i) {
+      Prefetch(line, 2 * scale.pitch + i * kSpan);
+      const auto level = [&](const Columns& columns)
+                             HWY_ATTR { return hn::AndNot(Each(kFlat), columns.Load(line, i)); };
+      hn::StoreU(Modes(level(lefts), level(centres), level(rights)), kU16,
+                 across[y % 3] + i * kSpan);
     }
     const int row = y - 1;
     if (row < top) continue;
@@ -255,7 +263,7 @@ class Histograms {
   uint16_t counts_[kRows][kContrastTile.width + 2 * kMargin + 32];
 };
 
-void AddContrasts(const Arguments& arguments, Task task) {
+HWY_FLATTEN void AddContrasts(const Arguments& arguments, Task task) {
   const Tile tile = arguments.TileAt(task.x, kContrastTile);
   const Scale& scale = arguments.scales[tile.scale];
   Sums& sums = arguments.sums(task, tile.scale);
@@ -275,9 +283,9 @@ void AddContrasts(const Arguments& arguments, Task task) {
       for (uint64_t lanes = hn::BitsFromMask(kU16, own != Each(kNoLevel)); lanes != 0;
            lanes &= lanes - 1) {
         const int lane = std::countr_zero(lanes);
-        const float contrast = contrasts[count] = Contrast(arguments, levels[lane], [&](int d) {
-          return histograms.Count(levels[lane] + d, x + lane);
-        });
+        const float contrast = contrasts[count] =
+            Contrast(arguments, levels[lane],
+                     [&](int d) HWY_ATTR { return histograms.Count(levels[lane] + d, x + lane); });
         count += contrast > 0;
         total += ToFixed(contrast);
         if (HWY_UNLIKELY(arguments.with_maps)) arguments.map(task, scale, x + lane, y) = contrast;

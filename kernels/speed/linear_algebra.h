@@ -207,16 +207,26 @@ VMAFD_HOST_DEVICE void Factor(const Matrix& matrix, FactorMemory& memory, Matrix
   });
 }
 
-// y' K^-1 y / 25, from K's factors.
-VMAFD_HOST_DEVICE float VarianceFactor(const Matrix& rotation, const Matrix& triangle,
-                                       const float (&y)[kOrder]) {
-  float x[kOrder];
+// y' K^-1 y / 25 for kCount vectors y side by side, from K's factors.
+template <int kCount>
+VMAFD_HOST_DEVICE void FindVarianceFactors(const Matrix& rotation, const Matrix& triangle,
+                                           const float (&y)[kOrder][kCount],
+                                           float (&factors)[kCount]) {
+  float x[kOrder][kCount];
   for (int i = kOrder - 1; i >= 0; --i) {
-    float rest = SumFrom(0, [&](int m) { return rotation[i][m] * y[m]; });
-    for (int m = i + 1; m < kOrder; ++m) rest -= x[m] * triangle[i][m];
-    x[i] = rest / triangle[i][i];
+    float rest[kCount] = {};
+    for (int m = 0; m < kOrder; ++m) {
+      for (int j = 0; j < kCount; ++j) rest[j] += rotation[i][m] * y[m][j];
+    }
+    for (int m = i + 1; m < kOrder; ++m) {
+      for (int j = 0; j < kCount; ++j) rest[j] -= x[m][j] * triangle[i][m];
+    }
+    for (int j = 0; j < kCount; ++j) x[i][j] = rest[j] / triangle[i][i];
   }
-  return SumFrom(0, [&](int i) { return x[i] * y[i] / kOrder; });
+  for (float& factor : factors) factor = 0;
+  for (int i = 0; i < kOrder; ++i) {
+    for (int j = 0; j < kCount; ++j) factors[j] += x[i][j] * y[i][j] / kOrder;
+  }
 }
 
 }  // namespace vmafd::speed

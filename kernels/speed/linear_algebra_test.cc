@@ -38,7 +38,9 @@ TEST_F(LinearAlgebraTest, SolvesARegularMatrix) {
   std::ranges::sort(eigenvalues_);
   for (int i = 0; i < kOrder; ++i)
     EXPECT_NEAR(eigenvalues_[i], 2 - 2 * std::cos(std::numbers::pi * (i + 1) / (kOrder + 1)), 1e-5);
-  EXPECT_NEAR(VarianceFactor(rotation_, triangle_, {1}), 1.0 / (kOrder + 1), 1e-5);
+  float factor[1];
+  FindVarianceFactors(rotation_, triangle_, {{1}}, factor);
+  EXPECT_NEAR(factor[0], 1.0 / (kOrder + 1), 1e-5);
 }
 
 TEST_F(LinearAlgebraTest, EachHasItsOwnTestForASingularOne) {

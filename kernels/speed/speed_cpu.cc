@@ -1,6 +1,7 @@
 // SpEED on the CPU. Each lane holds one whole sum, so any width gives the same bits.
 
 #include <algorithm>
+#include <vector>
 
 #include "kernels/speed/speed_kernels.h"
 
@@ -28,23 +29,51 @@ void ShrinkRow(const Arguments& arguments, Task task) {
   HWY_ALIGN float down[kOutputs * kShrink + 2 * planes::Taps::kMaxRadius];
   for (int first = 0; first < arguments.width(); first += kOutputs) {
     const int count = Min(kOutputs, arguments.width() - first);
-    const int length = (count - 1) * kShrink + 2 * taps.radius + 1;
-    const int left = first * kShrink - taps.radius;
+    // The filter is narrower than the plane, so what it mirrors at an edge lies among these too.
+    const int left = Max(first * kShrink - taps.radius, 0);
+    const int length = Min((first + count - 1) * kShrink + taps.radius + 1, plane.width) - left;
     // As Taps::Apply, with the taps in the outer loop: no addition then waits for the one before.
     std::fill_n(down, DivideUp(length, kLanes) * kLanes, 0.0f);
     for (int k = -taps.radius; k <= taps.radius; ++k) {
       const F32 tap = All(taps.at(k));
       const int y = task.x * kShrink + k;
+      const T* ahead = source.first.row(Min(y + kShrink, plane.height - 1)) + left;
       for (int i = 0; i < length; i += kLanes) {
+        Prefetch(ahead, i);
         F32 samples = LoadFloats(source.first, plane, left + i, y);
         if (source.temporal) samples = samples - LoadFloats(source.second, plane, left + i, y);
         hn::Store(hn::Load(kF32, down + i) + tap * samples, kF32, down + i);
       }
     }
-    std::fill_n(out + first, count, 0.0f);
-    for (int k = -taps.radius; k <= taps.radius; ++k) {
-      const float tap = taps.at(k);
-      for (int i = 0; i < count; ++i) out[first + i] += tap * down[i * kShrink + taps.radius + k];
+    for (int i = first; i < first + count; ++i)
+      out[i] =
+          taps.Apply([&](int k) { return down[Reflect(i * kShrink + k, plane.width) - left]; });
+  }
+}
+
+// Detail, which finds the vertical pass of each column once. A task takes a plane.
+void FindDetail(const Arguments& arguments, Task task) {
+  if (arguments.skips(task)) return;
+  const int width = arguments.width();
+  const int height = arguments.height();
+  const float* shrunk = arguments.shrunk(arguments.subject(task));
+  float* detail = arguments.detail(arguments.subject(task));
+  const planes::Taps& taps = arguments.mean_taps;
+  std::vector<float> padded(width + 2 * taps.radius + kLanes);
+  float* down = padded.data() + taps.radius;
+  for (int y = 0; y < height; ++y) {
+    const auto load = [&](int row, int x)
+                          HWY_ATTR { return hn::LoadN(kF32, shrunk + row * width + x, width - x); };
+    for (int x = 0; x < width; x += kLanes)
+      hn::StoreU(Apply(taps, [&](int k) HWY_ATTR { return load(Reflect(y + k, height), x); }), kF32,
+                 down + x);
+    for (int k = 1; k <= taps.radius; ++k) {
+      down[-k] = down[Reflect(-k, width)];
+      down[width - 1 + k] = down[Reflect(width - 1 + k, width)];
+    }
+    for (int x = 0; x < width; x += kLanes) {
+      const F32 mean = Apply(taps, [&](int k) HWY_ATTR { return hn::LoadU(kF32, down + x + k); });
+      hn::StoreN(load(y, x) - mean, kF32, detail + y * width + x, width - x);
     }
   }
 }
@@ -56,30 +85,62 @@ void Covariance(const Arguments& arguments, Task task) {
   const Size patches = arguments.patches();
   const int count = patches.width * patches.height;
   const float* detail = arguments.detail(arguments.subject(task));
-  const auto each_element = [&](int patch, auto use) {
-    const float* corner = detail + patch / patches.width * pitch + patch % patches.width;
-    HWY_UNROLL(25)
-    for (int i = 0; i < kOrder; ++i) use(i, corner[i / kSide * pitch + i % kSide]);
+  // A row of a patch is one vector, whose further lanes the next row overwrites.
+  const hn::CappedTag<float, 8> tag;
+  constexpr int kPiece = hn::MaxLanes(tag);
+  const auto each_piece = [&](const float* corner, auto use) HWY_ATTR {
+    HWY_UNROLL(5)
+    for (int row = 0; row < kSide; ++row) {
+      for (int x = 0; x < kSide; x += kPiece)
+        use(row, x, hn::LoadN(tag, corner + row * pitch + x, kSide - x));
+    }
   };
-  float means[kOrder] = {};
-  for (int patch = 0; patch < count; ++patch)
-    each_element(patch, [&](int i, float value) { means[i] += value; });
-  for (float& mean : means) mean /= static_cast<float>(count);
+  const float* corner = detail;
+  int column = 0;
+  const auto next_corner = [&] {
+    const float* next = corner + column;
+    if (++column == patches.width) corner += pitch, column = 0;
+    return next;
+  };
+  HWY_ALIGN float totals[kSide][8] = {};
+  for (int patch = 0; patch < count; ++patch) {
+    each_piece(next_corner(), [&](int row, int x, auto values) HWY_ATTR {
+      hn::Store(hn::Load(tag, totals[row] + x) + values, tag, totals[row] + x);
+    });
+  }
+  HWY_ALIGN double means[kPadded] = {};
+  for (int i = 0; i < kOrder; ++i)
+    means[i] = totals[i / kSide][i % kSide] / static_cast<float>(count);
 
   // Several patches at a time, so that the sums stay in registers meanwhile.
   constexpr int kPatches = 8;
   HWY_ALIGN double sums[kOrder][kPadded] = {};
+  corner = detail;
   for (int first = 0; first < count; first += kPatches) {
-    HWY_ALIGN double centred[kPatches][kPadded] = {};
-    for (int k = 0; k < Min(kPatches, count - first); ++k)
-      each_element(first + k,
-                   [&](int i, float value) { centred[k][i] = double{value} - means[i]; });
+    const int taken = Min(kPatches, count - first);
+    HWY_ALIGN float elements[kPatches][kPadded] = {};
+    for (int k = 0; k < taken; ++k) {
+      each_piece(next_corner(), [&](int row, int x, auto values) HWY_ATTR {
+        hn::StoreU(values, tag, elements[k] + row * kSide + x);
+      });
+    }
+    HWY_ALIGN double centred[kPatches][kPadded];
+    for (int k = 0; k < kPatches; ++k) {
+      for (int i = 0; i < kPadded; i += kLanes / 2) {
+        const F64 element =
+            hn::PromoteTo(kF64, hn::Load(hn::Rebind<float, decltype(kF64)>(), elements[k] + i));
+        hn::Store(k < taken ? element - hn::Load(kF64, means + i) : hn::Zero(kF64), kF64,
+                  centred[k] + i);
+      }
+    }
     for (int i = 0; i < kOrder; ++i) {
+      F64 factors[kPatches];
+      HWY_UNROLL(8)
+      for (int k = 0; k < kPatches; ++k) factors[k] = hn::Set(kF64, centred[k][i]);
       for (int j = 0; j <= i; j += kLanes / 2) {
         F64 sum = hn::Load(kF64, sums[i] + j);
         HWY_UNROLL(8)
-        for (const double* patch : centred)
-          sum = sum + hn::Set(kF64, patch[i]) * hn::Load(kF64, patch + j);
+        for (int k = 0; k < kPatches; ++k) sum = sum + factors[k] * hn::Load(kF64, centred[k] + j);
         hn::Store(sum, kF64, sums[i] + j);
       }
     }
@@ -109,8 +170,7 @@ void Analyse(Launcher& launcher, const KernelNames& names, const Arguments& argu
   (arguments.inputs[0][0].depth == 8
        ? LaunchShrink<uint8_t>
        : LaunchShrink<uint16_t>)(launcher, names[kShrinking], arguments);
-  launcher.LaunchCpu<RunWide<Detail>>(names[kDetail], arguments.grid(arguments.height()),
-                                      arguments);
+  launcher.LaunchCpu<FindDetail>(names[kDetail], arguments.grid(1), arguments);
   launcher.LaunchCpu<Covariance>(names[kCovariance], arguments.grid(1), arguments);
   launcher.LaunchCpu<RunWide<Decompose>>(names[kDecomposition], arguments.grid(2), arguments);
   launcher.LaunchCpu<RunWide<Entropy>>(

@@ -226,20 +226,29 @@ struct Entropy {
         memory.triangle[row][column] = model.triangle[row][column];
       }
     });
-    team::For(Min(kBlocks, arguments.blocks() - task.x * kBlocks), [&](int i) {
-      const int block = task.x * kBlocks + i;
-      const float* corner = arguments.detail(subject) +
-                            kSide * (block / arguments.blocks_across() * arguments.width() +
-                                     block % arguments.blocks_across());
-      float samples[kOrder];
-      for (int k = 0; k < kOrder; ++k)
-        samples[k] = corner[k / kSide * arguments.width() + k % kSide];
-      const float variance = VarianceFactor(memory.rotation, memory.triangle, samples);
-      float entropy = 0;
-      for (const float eigenvalue : model.eigenvalues)
-        entropy = static_cast<float>(
-            entropy + (Log2(eigenvalue * variance + arguments.noise) + kEntropyOfUnitVariance));
-      results[1 + block] = {entropy, variance};
+    constexpr int kRun = team::Together(16);
+    const int last = Min((task.x + 1) * kBlocks, arguments.blocks()) - 1;
+    team::For(DivideUp(last + 1 - task.x * kBlocks, kRun), [&](int run) {
+      const int first = task.x * kBlocks + run * kRun;
+      float samples[kOrder][kRun];
+      for (int j = 0; j < kRun; ++j) {
+        const int block = Min(first + j, last);
+        const float* corner = arguments.detail(subject) +
+                              kSide * (block / arguments.blocks_across() * arguments.width() +
+                                       block % arguments.blocks_across());
+        for (int k = 0; k < kOrder; ++k)
+          samples[k][j] = corner[k / kSide * arguments.width() + k % kSide];
+      }
+      float variances[kRun];
+      FindVarianceFactors(memory.rotation, memory.triangle, samples, variances);
+      for (int j = 0; j < kRun && first + j <= last; ++j) {
+        float entropy = 0;
+        for (const float eigenvalue : model.eigenvalues)
+          entropy =
+              static_cast<float>(entropy + (Log2(eigenvalue * variances[j] + arguments.noise) +
+                                            kEntropyOfUnitVariance));
+        results[1 + first + j] = {entropy, variances[j]};
+      }
     });
   }
 };
