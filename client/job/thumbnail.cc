@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <numeric>
 #include <vector>
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "client/job/thumbnail.cc"
+#include "hwy/foreach_target.h"
+// Per-target headers follow foreach_target.h.
 #include "hwy/highway.h"
 
-namespace vmafd {
+HWY_BEFORE_NAMESPACE();
+namespace vmafd::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -16,122 +20,181 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr int kColumns = kThumbnailColumns;
 constexpr int kRows = kThumbnailRows;
 constexpr int kLines = kThumbnailLines;
+constexpr int kBytesAhead = 8192;
 
-// Sums the columns of `lines`. The lines lie too far apart for the processor to foresee, so it is
-// asked for those of the `next` call meanwhile.
+constexpr hn::CappedTag<float, 16> kFloats;
+constexpr hn::RebindToSigned<decltype(kFloats)> kTotals;
+constexpr int kLanes = hn::MaxLanes(kFloats);
+using Floats = hn::Vec<decltype(kFloats)>;
+using Totals = hn::Vec<decltype(kTotals)>;
+
+// Adds a line to the sums of its columns. The processor cannot foresee which lines are read, so it
+// is asked for a `later` one meanwhile.
 template <typename T, typename Sum>
-void SumColumns(std::span<const T* const> lines, const T* const* next, std::span<Sum> sums) {
-  const hn::Full128<Sum> wide;
+HWY_INLINE void AddLine(const T* line, const T* later, int width, Sum* sums) {
+  const hn::Repartition<Sum, decltype(kTotals)> wide;
   const hn::Rebind<T, decltype(wide)> narrow;
-  constexpr size_t kLanes = 16 / sizeof(Sum);
-  // A block is a cache line of samples.
-  constexpr size_t kVectors = 8;
-  constexpr size_t kBlock = kVectors * kLanes;
-  if (sums.size() < kBlock) {
-    for (size_t x = 0; x < sums.size(); ++x) {
-      sums[x] = 0;
-      for (const T* line : lines) sums[x] += line[x];
-    }
-    return;
+  constexpr int kVector = hn::MaxLanes(wide);
+  int x = 0;
+  for (; x + kVector <= width; x += kVector) {
+    __builtin_prefetch(later + x);
+    hn::StoreU(hn::LoadU(wide, sums + x) + hn::PromoteTo(wide, hn::LoadU(narrow, line + x)), wide,
+               sums + x);
   }
-  for (size_t start = 0; start < sums.size(); start += kBlock) {
-    const size_t x = std::min(start, sums.size() - kBlock);
-    hn::Vec<decltype(wide)> totals[kVectors];
-#pragma GCC unroll 8
-    for (auto& total : totals) total = hn::Zero(wide);
-    for (size_t line = 0; line < lines.size(); ++line) {
-      __builtin_prefetch(next[line] + x);
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kVectors; ++i)
-        totals[i] += hn::PromoteTo(wide, hn::LoadU(narrow, lines[line] + x + i * kLanes));
-    }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kVectors; ++i) hn::StoreU(totals[i], wide, &sums[x + i * kLanes]);
-  }
+  if (x == width) return;
+  hn::StoreU(
+      hn::LoadU(wide, sums + x) + hn::PromoteTo(wide, hn::LoadN(narrow, line + x, width - x)), wide,
+      sums + x);
 }
 
+// The columns of the cells.
 template <typename Sum>
-int Total(const Sum* sums, int count) {
-  int total = 0;
-  int i = 0;
-  // Four sums of 8-bit samples add up within 16 bits, which one multiplication does.
-  for (uint64_t four; sizeof(Sum) == 2 && i + 4 <= count; i += 4) {
-    std::memcpy(&four, sums + i, sizeof(four));
-    total += static_cast<int>(four * 0x0001000100010001 >> 48);
+class Cells {
+ public:
+  explicit Cells(int width)
+      : vectors_(((width + kColumns - 1) / kColumns + kVector - 1) / kVector) {
+    weights_.resize(kColumns * vectors_ * kVector);
+    for (int cell = 0; cell < kColumns; ++cell) {
+      lefts_[cell] = cell * width / kColumns;
+      widths_[cell] = std::max((cell + 1) * width / kColumns - lefts_[cell], 1);
+      std::fill_n(&weights_[cell * vectors_ * kVector], widths_[cell], 1);
+    }
   }
-  for (; i < count; ++i) total += sums[i];
-  return total;
-}
+
+  // How far TotalsFrom reads beyond the last column.
+  int overreach() const { return vectors_ * kVector; }
+  HWY_INLINE Totals WidthsFrom(int first) const { return hn::LoadU(kTotals, &widths_[first]); }
+
+  // Each of kCount cells from `first` on has its total spread over neighbouring lanes. So kLanes
+  // cells have one lane each.
+  template <int kCount = kLanes>
+  HWY_INLINE Totals TotalsFrom(int first, const Sum* sums) const {
+    if constexpr (kCount > 1) {
+      const Totals lower = TotalsFrom<kCount / 2>(first, sums);
+      const Totals upper = TotalsFrom<kCount / 2>(first + kCount / 2, sums);
+      return hn::ConcatEven(kTotals, upper, lower) + hn::ConcatOdd(kTotals, upper, lower);
+    } else {
+      const auto piece = [&](int i) HWY_ATTR {
+        const auto values = hn::LoadU(kSums, sums + lefts_[first] + i * kVector);
+        const auto weights = hn::LoadU(kSums, &weights_[(first * vectors_ + i) * kVector]);
+        if constexpr (sizeof(Sum) == 2) {
+          return hn::WidenMulPairwiseAdd(kTotals, values, weights);
+        } else {
+          return values * weights;
+        }
+      };
+      Totals total = piece(0);
+      for (int i = 1; i < vectors_; ++i) total += piece(i);
+      return total;
+    }
+  }
+
+ private:
+  static constexpr hn::Repartition<Sum, decltype(kTotals)> kSums{};
+  static constexpr int kVector = hn::MaxLanes(kSums);
+
+  // That cover the widest cell.
+  const int vectors_;
+  std::array<int32_t, kColumns> lefts_;
+  std::array<int32_t, kColumns> widths_;
+  // For each cell, 1 for its own columns and 0 for those after them.
+  std::vector<Sum> weights_;
+};
 
 // A Sum holds kLines samples.
 template <typename T, typename Sum>
-Thumbnail MeanCells(const Format& format, std::span<const uint8_t> luma) {
+void FindMeans(const Format& format, const uint8_t* luma, Thumbnail& means) {
   const auto [width, height] = format.size;
   const int lines = std::clamp(height / kRows, 1, kLines);
-  const float unit =
+  const int unit =
       1 << ((format.depth > 8 && format.layout == Layout::kSemiPlanar ? 16 : format.depth) - 8);
-  Thumbnail cells;
   std::array<const T*, kRows * kLines> starts;
   for (int line = 0; line < kRows * lines; ++line) {
     const size_t y = (2 * line + 1) * height / (2 * kRows * lines);
-    starts[line] = reinterpret_cast<const T*>(luma.data()) + y * width;
+    starts[line] = reinterpret_cast<const T*>(luma) + y * width;
   }
-  std::array<int, kColumns> lefts;
-  std::array<int, kColumns> rights;
-  std::array<float, kColumns> divisors;
-  for (int column = 0; column < kColumns; ++column) {
-    lefts[column] = column * width / kColumns;
-    rights[column] = std::max((column + 1) * width / kColumns, lefts[column] + 1);
-    divisors[column] = unit * (rights[column] - lefts[column]) * lines;
-  }
-  std::vector<Sum> sums(width);
+  const int ahead = 1 + kBytesAhead / (width * sizeof(T));
+  const Cells<Sum> cells(width);
+  std::vector<Sum> sums(width + cells.overreach());
   for (int row = 0; row < kRows; ++row) {
-    SumColumns<T, Sum>(std::span(starts).subspan(row * lines, lines),
-                       &starts[std::min(row + 1, kRows - 1) * lines], sums);
-    std::array<int, kColumns> totals;
-    for (int column = 0; column < kColumns; ++column)
-      totals[column] = Total(sums.data() + lefts[column], rights[column] - lefts[column]);
-    for (int column = 0; column < kColumns; ++column)
-      cells[row * kColumns + column] = totals[column] / divisors[column];
+    std::ranges::fill(sums, 0);
+    for (int line = row * lines; line < (row + 1) * lines; ++line)
+      AddLine(starts[line], starts[std::min(line + ahead, kRows * lines - 1)], width, sums.data());
+    for (int first = 0; first < kColumns; first += kLanes) {
+      const Totals divisors = cells.WidthsFrom(first) * hn::Set(kTotals, unit * lines);
+      hn::StoreU(hn::ConvertTo(kFloats, cells.TotalsFrom(first, sums.data())) /
+                     hn::ConvertTo(kFloats, divisors),
+                 kFloats, &means[row * kColumns + first]);
+    }
   }
-  return cells;
 }
 
-// The mean of `term` over the cells, or as much of it as is `enough`. Many sums side by side keep
-// the adders busy.
+void FindAnyMeans(const Format& format, const uint8_t* luma, Thumbnail& means) {
+  (format.depth == 8 ? FindMeans<uint8_t, int16_t> : FindMeans<uint16_t, int32_t>)(format, luma,
+                                                                                   means);
+}
+
+// The mean of `term` over the cells, or as much of it as is `enough`. The order of the additions is
+// the same for any width of vectors.
 template <typename Term>
-float MeanOf(Term term, float enough = INFINITY) {
-  constexpr size_t kSums = 32;
-  constexpr size_t kPart = kThumbnailCells / 9;
-  std::array<float, kSums> sums{};
+HWY_INLINE float MeanOf(Term term, float enough) {
+  constexpr int kSums = 32;
+  constexpr int kPart = kThumbnailCells / 9;
+  Floats sums[kSums / kLanes];
+  for (Floats& sum : sums) sum = hn::Zero(kFloats);
   float mean = 0;
-  for (size_t part = 0; part < kThumbnailCells && mean < enough; part += kPart) {
-    for (size_t i = part; i < part + kPart; i += kSums) {
-#pragma GCC unroll 32
-      for (size_t j = 0; j < kSums; ++j) sums[j] += term(i + j);
+  for (int part = 0; part < kThumbnailCells && mean < enough; part += kPart) {
+    for (int i = part; i < part + kPart; i += kSums) {
+      HWY_UNROLL(8)
+      for (int j = 0; j < kSums / kLanes; ++j) sums[j] += term(i + j * kLanes);
     }
-    mean = std::reduce(sums.begin(), sums.end()) / kThumbnailCells;
+    if (enough == INFINITY && part + kPart < kThumbnailCells) continue;
+    float lanes[kSums];
+    HWY_UNROLL(8)
+    for (int j = 0; j < kSums / kLanes; ++j) hn::StoreU(sums[j], kFloats, lanes + j * kLanes);
+    mean = std::reduce(lanes, lanes + kSums) / kThumbnailCells;
   }
   return mean;
 }
 
-Thumbnail LessItsMean(Thumbnail cells) {
-  const float mean = MeanOf([&](size_t i) { return cells[i]; });
-  for (float& cell : cells) cell -= mean;
-  return cells;
+void TakeMeanAway(Thumbnail& cells) {
+  const auto load = [&](int i) HWY_ATTR { return hn::LoadU(kFloats, &cells[i]); };
+  const Floats mean = hn::Set(kFloats, MeanOf(load, INFINITY));
+  for (int i = 0; i < kThumbnailCells; i += kLanes) hn::StoreU(load(i) - mean, kFloats, &cells[i]);
+}
+
+float MeanSquaredError(const Thumbnail& a, const Thumbnail& b, float enough) {
+  return MeanOf(
+      [&](int i) HWY_ATTR {
+        const Floats error = hn::LoadU(kFloats, &a[i]) - hn::LoadU(kFloats, &b[i]);
+        return error * error;
+      },
+      enough);
 }
 
 }  // namespace
+}  // namespace vmafd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace vmafd {
+
+HWY_EXPORT(FindAnyMeans);
+HWY_EXPORT(TakeMeanAway);
+HWY_EXPORT(MeanSquaredError);
 
 Thumbnail MakeThumbnail(const Format& format, std::span<const uint8_t> luma) {
-  return LessItsMean(format.depth == 8 ? MeanCells<uint8_t, uint16_t>(format, luma)
-                                       : MeanCells<uint16_t, uint32_t>(format, luma));
+  Thumbnail cells;
+  HWY_DYNAMIC_DISPATCH(FindAnyMeans)(format, luma.data(), cells);
+  HWY_DYNAMIC_DISPATCH(TakeMeanAway)(cells);
+  return cells;
 }
 
 Thumbnail MakeThumbnail(std::span<const uint16_t> cells) {
   Thumbnail scaled;
   for (size_t i = 0; i < scaled.size(); ++i) scaled[i] = cells[i] / 256.0f;
-  return LessItsMean(scaled);
+  HWY_DYNAMIC_DISPATCH(TakeMeanAway)(scaled);
+  return scaled;
 }
 
 uint32_t MakeDigest(const Format& format, std::span<const uint8_t> samples) {
@@ -143,7 +206,8 @@ uint32_t MakeDigest(const Format& format, std::span<const uint8_t> samples) {
 }
 
 float SquaredError(const Thumbnail& a, const Thumbnail& b, float enough) {
-  return MeanOf([&](size_t i) { return (a[i] - b[i]) * (a[i] - b[i]); }, enough);
+  return HWY_DYNAMIC_DISPATCH(MeanSquaredError)(a, b, enough);
 }
 
 }  // namespace vmafd
+#endif
