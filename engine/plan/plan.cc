@@ -28,7 +28,9 @@ constexpr size_t kMostSlots = 64;
 // Every stream has the scratch of a whole batch, so a metric that needs much gets smaller ones.
 constexpr size_t kBatchScratchBytes = size_t{448} << 20;
 // About this many pixels in a batch fill the GPU. A larger batch only delays other sessions.
-constexpr int64_t kBatchPixels = 21'000'000;
+constexpr int64_t kGpuBatchPixels = 21'000'000;
+// On the CPU, a batch's pictures should stay in the cache from one kernel to the next.
+constexpr int64_t kCpuBatchPixels = 4'000'000;
 
 // The rendition takes the reference's size and chroma, and the shallower takes the other's depth.
 Format ScoredFormat(const Request& request, const Format& rendition) {
@@ -282,8 +284,9 @@ class Planner {
     const int64_t pixels = plan_.groups[0].format.size.area() * renditions;
     const auto frames_that_fit =
         static_cast<int64_t>(kBatchScratchBytes / std::max<size_t>(plan_.scratch_bytes, 1));
+    const int64_t frames_wanted = (on_gpu_ ? kGpuBatchPixels : kCpuBatchPixels) / pixels;
     plan_.batch_frames =
-        static_cast<int>(std::clamp<int64_t>(std::min(kBatchPixels / pixels, frames_that_fit), 1,
+        static_cast<int>(std::clamp<int64_t>(std::min(frames_wanted, frames_that_fit), 1,
                                              std::min(acceptance.window / 4, kMaxBatchFrames)));
   }
 
