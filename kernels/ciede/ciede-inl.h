@@ -96,23 +96,50 @@ VMAFD_LANES_INLINE Polars ToPolars(const Lab& first, const Lab& second) {
           {second.l, Length(a2, second.b), Angle(a2, second.b)}};
 }
 
-VMAFD_LANES_INLINE Polars ToPolars(const Triple& first, const Triple& second, float unit,
-                                   [[maybe_unused]] const Batch& batch) {
+// A pixel of the reference in Lab, which is found once for all renditions.
+class ReferenceColour {
+ public:
+  ReferenceColour() = default;
+
 #ifdef __CUDACC__
-  SureRounding rounding(quick::kTolerance);
-  const auto lab = [&](const Triple& pixel) {
-    return quick::ToLab(pixel.at[0] * unit, pixel.at[1] * unit, pixel.at[2] * unit, rounding);
-  };
-  quick::Polar polars[2];
-  quick::ToPolars({lab(first), lab(second)}, reinterpret_cast<const FloatPair*>(batch.constants),
-                  rounding, polars);
-  if (rounding.sure()) {
+  __device__ __forceinline__ ReferenceColour(const Triple& pixel, float unit) {
+    SureRounding rounding(quick::kTolerance);
+    lab_ = QuickLab(pixel, unit, rounding);
+    sure_ = rounding.sure();
+  }
+
+  // `own` is the pixel that this was made from.
+  __device__ __forceinline__ Polars With(const Triple& own, const Triple& other, float unit,
+                                         const Batch& batch) const {
+    SureRounding rounding(quick::kTolerance);
+    quick::Polar polars[2];
+    quick::ToPolars({lab_, QuickLab(other, unit, rounding)},
+                    reinterpret_cast<const FloatPair*>(batch.constants), rounding, polars);
+    if (!sure_ || !rounding.sure()) return ToPolars(ToLab(own, unit), ToLab(other, unit));
     return {{polars[0].lightness, polars[0].chroma, polars[0].hue},
             {polars[1].lightness, polars[1].chroma, polars[1].hue}};
   }
+
+ private:
+  static __device__ __forceinline__ quick::Lab QuickLab(const Triple& pixel, float unit,
+                                                        SureRounding& rounding) {
+    return quick::ToLab(pixel.at[0] * unit, pixel.at[1] * unit, pixel.at[2] * unit, rounding);
+  }
+
+  quick::Lab lab_;
+  bool sure_;
+#else
+  VMAFD_LANES_INLINE ReferenceColour(const Triple& pixel, float unit) : lab_(ToLab(pixel, unit)) {}
+
+  VMAFD_LANES_INLINE Polars With(const Triple&, const Triple& other, float unit,
+                                 const Batch&) const {
+    return ToPolars(lab_, ToLab(other, unit));
+  }
+
+ private:
+  Lab lab_;
 #endif
-  return ToPolars(ToLab(first, unit), ToLab(second, unit));
-}
+};
 
 VMAFD_LANES_INLINE Floats Difference(const Polars& polars) {
   const auto [l1, c1, h1] = polars.first;
@@ -139,37 +166,52 @@ VMAFD_LANES_INLINE Floats Difference(const Polars& polars) {
               rotation * of_chroma * of_hue);
 }
 
-template <typename T>
+inline constexpr int kLongestStrip = 8;
+
+// In a ladder, a strip takes all renditions, and first finds the reference's colours for them.
+template <typename T, bool kLadder>
 struct Differences {
   using Arguments = ciede::Arguments;
 
   static VMAFD_LANES_INLINE void Run(const Arguments& arguments, const Strip& strip) {
+    const Batch& batch = arguments.batch;
     const planes::Plane& luma = arguments.pictures[0].planes[0];
-    const ColourReader<T> reference(arguments.pictures[0], arguments.batch, strip.frame,
-                                    strip.layer);
-    const ColourReader<T> distorted(arguments.pictures[1], arguments.batch, strip.frame,
-                                    strip.layer);
+    const ColourReader<T> reference(arguments.pictures[0], batch, strip.frame, 0);
     const float unit = 1.0f / static_cast<float>(1 << (luma.depth - 8));
-    Wides sum = AllWide(0);
-    for (int y = strip.top; y < strip.bottom; ++y) {
-      const Triple a = reference.At(strip.x, y);
-      const Triple b = distorted.At(strip.x, y);
-      if (Everywhere(Both(Both(a.at[0] == b.at[0], a.at[1] == b.at[1]), a.at[2] == b.at[2])))
-        continue;
-      sum = sum + InUnits(Widen(Difference(ToPolars(a, b, unit, arguments.batch))), kUnit);
+    ReferenceColour shared[kLongestStrip];
+    if constexpr (kLadder) {
+      for (int y = strip.top; y < strip.bottom; ++y)
+        shared[y - strip.top] = ReferenceColour(reference.At(strip.x, y), unit);
     }
-    AddLanes(*arguments.batch.sums.pair<int64_t>(strip.frame, strip.layer),
-             sum * Inside(strip, luma.width));
+    for (int rendition = 0; rendition < (kLadder ? batch.renditions : 1); ++rendition) {
+      const ColourReader<T> distorted(arguments.pictures[1], batch, strip.frame, rendition);
+      Wides sum = AllWide(0);
+      for (int y = strip.top; y < strip.bottom; ++y) {
+        const Triple a = reference.At(strip.x, y);
+        const Triple b = distorted.At(strip.x, y);
+        if (Everywhere(Both(Both(a.at[0] == b.at[0], a.at[1] == b.at[1]), a.at[2] == b.at[2])))
+          continue;
+        const ReferenceColour colour = kLadder ? shared[y - strip.top] : ReferenceColour(a, unit);
+        sum = sum + InUnits(Widen(Difference(colour.With(a, b, unit, batch))), kUnit);
+      }
+      AddLanes(*batch.sums.pair<int64_t>(strip.frame, rendition), sum * Inside(strip, luma.width));
+    }
   }
 };
 
-inline void AddDifferences(Launcher& launcher, const Arguments& arguments) {
+template <typename T>
+void AddDifferencesOf(Launcher& launcher, const Arguments& arguments) {
   const planes::Plane& luma = arguments.pictures[0].planes[0];
-  (luma.depth == 8 ? LaunchStrips<Differences<uint8_t>>
-                   : LaunchStrips<Differences<uint16_t>>)(launcher, kKernels[0],
-                                                          {luma.width, luma.height,
-                                                           arguments.batch.renditions, 4, 8},
-                                                          arguments);
+  (arguments.batch.renditions > 1
+       ? LaunchStrips<Differences<T, true>>
+       : LaunchStrips<Differences<T, false>>)(launcher, kKernels[0],
+                                              {luma.width, luma.height, 1, 4, kLongestStrip},
+                                              arguments);
+}
+
+inline void AddDifferences(Launcher& launcher, const Arguments& arguments) {
+  (arguments.pictures[0].planes[0].depth == 8 ? AddDifferencesOf<uint8_t>
+                                              : AddDifferencesOf<uint16_t>)(launcher, arguments);
 }
 
 }  // namespace vmafd::ciede::VMAFD_LANES
