@@ -92,6 +92,15 @@ void LaunchStrips(Launcher& launcher, const char* name, const Strips& strips,
 
 #endif
 
+// Whether all of a strip lies beyond that width. The answer is the same in every lane.
+VMAFD_LANES_INLINE bool LiesBeyond(const Strip& strip, int width) {
+#ifdef __CUDACC__
+  return strip.x - Lane() >= width;
+#else
+  return strip.x >= width;
+#endif
+}
+
 // 1 in the lanes of a strip that lie inside that width, and 0 in the others.
 VMAFD_LANES_INLINE Wides Inside(const Strip& strip, int width) {
   return Widen(Select(Positions(strip.x) < static_cast<float>(width), All(1), All(0)));

@@ -16,16 +16,15 @@ namespace vmafd::ssim::VMAFD_LANES {
 // that holds it, so that a row's products serve both taps that are equal. Returns the first row
 // that it has not done: the strip's bottom, unless the window's sums would not hold there.
 template <typename Window>
-VMAFD_LANES_INLINE int Walk(const Arguments& arguments, const Strip& strip, int top,
-                            Wides (&sums)[Window::kTerms]) {
+VMAFD_LANES_INLINE int Walk(const Batch& batch, const planes::Plane (&pictures)[2],
+                            const Strip& strip, int top, Wides (&sums)[Window::kTerms]) {
   using T = typename Window::Sample;
   using Value = typename Window::Value;
   using Sum = typename Window::Sum;
   constexpr int kLength = Window::kLength;
-  const planes::Plane plane = arguments.pictures[0];
-  const planes::View<T> views[2] = {
-      plane.view<T>(arguments.batch, strip.frame, strip.layer),
-      arguments.pictures[1].view<T>(arguments.batch, strip.frame, strip.layer)};
+  const planes::Plane plane = pictures[0];
+  const planes::View<T> views[2] = {plane.view<T>(batch, strip.frame, strip.layer),
+                                    pictures[1].view<T>(batch, strip.frame, strip.layer)};
   const Window window(plane, strip.x);
   // Entry k is of the window that has had k + 1 rows.
   Sum running[Window::kFiltered][kLength - 1] = {};
@@ -57,25 +56,32 @@ struct Comparison {
   using Arguments = ssim::Arguments;
   static constexpr int kTrimmed = Quick::kLength - 1 - 2 * Quick::kReachBack;
 
-  static VMAFD_LANES_INLINE void Run(const Arguments& arguments, const Strip& strip) {
+  // The layers are each rendition's scales, which are all cut as the largest is.
+  static VMAFD_LANES_INLINE void Run(const Arguments& arguments, const Strip& layer) {
+    const int scale = layer.layer % arguments.scales;
+    const auto& pictures = arguments.pictures[scale];
+    const int width = pictures[0].width - kTrimmed;
+    const Strip strip = {layer.x, layer.top, Min(layer.bottom, pictures[0].height - kTrimmed),
+                         layer.frame, layer.layer / arguments.scales};
+    if (LiesBeyond(strip, width) || strip.top >= strip.bottom) return;
     Wides sums[Quick::kTerms] = {};
-    [[maybe_unused]] const int done = Walk<Quick>(arguments, strip, strip.top, sums);
+    [[maybe_unused]] const int done =
+        Walk<Quick>(arguments.batch, pictures, strip, strip.top, sums);
     if constexpr (!std::is_same_v<Quick, Sure>) {
-      if (done < strip.bottom) Walk<Sure>(arguments, strip, done, sums);
+      if (done < strip.bottom) Walk<Sure>(arguments.batch, pictures, strip, done, sums);
     }
-    int64_t* totals =
-        arguments.batch.sums.pair<int64_t>(strip.frame, strip.layer) + arguments.first_sum;
+    int64_t* totals = arguments.batch.sums.pair<int64_t>(strip.frame, strip.layer) +
+                      arguments.first_sum + scale * kSums;
     VMAFD_UNROLL
-    for (int i = 0; i < Quick::kTerms; ++i)
-      AddLanes(totals[i], sums[i] * Inside(strip, arguments.pictures[0].width - kTrimmed));
+    for (int i = 0; i < Quick::kTerms; ++i) AddLanes(totals[i], sums[i] * Inside(strip, width));
   }
 
   static void Launch(Launcher& launcher, const Arguments& arguments) {
-    const planes::Plane& plane = arguments.pictures[0];
-    LaunchStrips<Comparison>(
-        launcher, arguments.kernel,
-        {plane.width - kTrimmed, plane.height - kTrimmed, arguments.batch.renditions, 48, 128},
-        arguments);
+    const planes::Plane& plane = arguments.pictures[0][0];
+    LaunchStrips<Comparison>(launcher, arguments.kernel,
+                             {plane.width - kTrimmed, plane.height - kTrimmed,
+                              arguments.batch.renditions * arguments.scales, 48, 128},
+                             arguments);
   }
 };
 
@@ -83,7 +89,7 @@ template <typename T>
 using FloatComparison = Comparison<FloatWindow<T, SplitSum>, FloatWindow<T, WideSum>>;
 
 inline void Compare(Launcher& launcher, const Arguments& arguments) {
-  const int depth = arguments.pictures[0].depth;
+  const int depth = arguments.pictures[0][0].depth;
   if (arguments.integer)
     return (depth == 8 ? Comparison<IntegerWindow<uint8_t>>::Launch
                        : Comparison<IntegerWindow<uint16_t>>::Launch)(launcher, arguments);

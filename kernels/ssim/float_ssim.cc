@@ -11,12 +11,14 @@ namespace {
 
 using planes::Home;
 
-constexpr int kScales = 5;
+constexpr int kScales = 1 + kMostScalesTogether;
+
+// Both pictures.
+using Level = std::array<planes::Plane, 2>;
 
 constexpr std::array<const char*, 2> kSingleKernels = {"float_ssim_reduce", "float_ssim"};
-constexpr std::array<const char*, 1 + kScales> kMultiKernels = {
-    "float_ms_ssim_reduce", "float_ms_ssim_scale0", "float_ms_ssim_scale1",
-    "float_ms_ssim_scale2", "float_ms_ssim_scale3", "float_ms_ssim_scale4"};
+constexpr std::array<const char*, 3> kMultiKernels = {
+    "float_ms_ssim_reduce", "float_ms_ssim_scale0", "float_ms_ssim_small_scales"};
 
 // MS-SSIM lacks the last.
 constexpr OptionSpec kOptions[] = {
@@ -74,21 +76,26 @@ class Plan final : public MetricPlan {
   void Enqueue(Launcher& launcher) const override {
     const std::span<const char* const> kernels =
         kMulti ? std::span<const char* const>(kMultiKernels) : kSingleKernels;
-    for (size_t level = 0; level < levels_.size(); ++level) {
-      const auto [x, y] = levels_[level];
-      if (level > 0)
-        VMAFD_LAUNCH(Reduce, launcher,
-                     {launcher.batch(),
-                      kernels[0],
-                      {levels_[level - 1][0], levels_[level - 1][1]},
-                      {x, y},
-                      box_});
-      const int scale = kMulti ? static_cast<int>(level) : 0;
-      if (kMulti || level + 1 == levels_.size())
-        VMAFD_LAUNCH(
-            Compare, launcher,
-            {launcher.batch(), kernels[1 + scale], {x, y}, /*integer=*/false, scale * kSums});
+    const auto compare = [&](const char* kernel, std::span<const Level> levels, int first_scale) {
+      Arguments arguments = {.batch = launcher.batch(),
+                             .kernel = kernel,
+                             .scales = static_cast<int>(levels.size()),
+                             .first_sum = first_scale * kSums};
+      for (size_t i = 0; i < levels.size(); ++i)
+        std::ranges::copy(levels[i], arguments.pictures[i]);
+      VMAFD_LAUNCH(Compare, launcher, arguments);
+    };
+    const std::span<const Level> levels = levels_;
+    for (size_t i = 1; i < levels.size(); ++i) {
+      VMAFD_LAUNCH(Reduce, launcher,
+                   {launcher.batch(),
+                    kernels[0],
+                    {levels[i - 1][0], levels[i - 1][1]},
+                    {levels[i][0], levels[i][1]},
+                    box_});
     }
+    compare(kernels[1], kMulti ? levels.first(1) : levels.last(1), 0);
+    if constexpr (kMulti) compare(kernels[2], levels.subspan(1), 1);
   }
 
   void Score(int, const SumsWindow& sums, std::span<double> outputs) const override {
@@ -119,8 +126,8 @@ class Plan final : public MetricPlan {
   bool in_decibels_ = false;
   double cap_ = INFINITY;
   int box_ = 0;
-  // Both pictures, from the input down.
-  std::vector<std::array<planes::Plane, 2>> levels_;
+  // From the input down.
+  std::vector<Level> levels_;
 };
 
 }  // namespace

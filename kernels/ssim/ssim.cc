@@ -30,8 +30,9 @@ class Plan final : public MetricPlan {
     VMAFD_LAUNCH(Compare, launcher,
                  {launcher.batch(),
                   kKernels[0],
-                  {planes::InputPlane(format_, planes::Home::kReference, 0),
-                   planes::InputPlane(format_, planes::Home::kDistorted, 0)},
+                  /*scales=*/1,
+                  {{planes::InputPlane(format_, planes::Home::kReference, 0),
+                    planes::InputPlane(format_, planes::Home::kDistorted, 0)}},
                   /*integer=*/true});
   }
 

@@ -20,12 +20,17 @@ VMAFD_HOST_DEVICE constexpr int IntegerTap(int offset) {
   return kFromCentre[Magnitude(offset)];
 }
 
+// One launch takes all of MS-SSIM's scales after the first, since none of them fills a GPU.
+inline constexpr int kMostScalesTogether = 4;
+
 struct Arguments {
   Batch batch;
   const char* kernel;
-  planes::Plane pictures[2];
+  int scales;
+  // Both pictures of each scale, from the largest down. All have one type of sample.
+  planes::Plane pictures[kMostScalesTogether][2];
   bool integer;
-  // In a rendition's sums.
+  // The first scale's, in a rendition's sums.
   int first_sum;
 };
 
