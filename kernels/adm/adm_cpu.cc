@@ -320,7 +320,7 @@ HWY_INLINE WeightedLanes WeighLanes(I32 z, uint32_t multiplier, int band) {
         hn::Abs(band == kDiagonal ? hn::ShiftRight<17>(hn::Add(product, hn::Set(kI32, 65535)))
                                   : RoundShifts<16>(hn::Add(product, product)));
     static_assert(kCentreFactor0 == 2 * kNeighbourFactor0);
-    const I32 share = hn::Mul(c, Factor(kNeighbourFactor0 << 4));
+    const I32 share = hn::Mul(c, OpaqueFactor(kNeighbourFactor0 << 4));
     return {hn::Abs(product), RoundShifts<16>(share), RoundShifts<16>(hn::Add(share, share))};
   } else {
     I32 product = MulShift<28>(z, factor);

@@ -32,7 +32,7 @@ struct Coefficients {
 
 // Loads into a whole register. A narrow value that waits for the next row would be widened twice.
 template <typename T>
-__device__ __forceinline__ int32_t LoadWidened(const T* from) {
+__device__ __forceinline__ int32_t LoadIntoWord(const T* from) {
   int32_t value;
   if constexpr (std::is_same_v<T, uint8_t>) {
     asm("ld.global.nc.u8 %0, [%1];" : "=r"(value) : "l"(from));
@@ -122,8 +122,8 @@ class Transform {
 #pragma unroll
     for (int k = 0; k < 2; ++k) {
       const uint32_t start = geometry.y.Input(input_row + k) * geometry.x.input_size;
-      fetched_[0][k] = LoadWidened(columns_[0] + start);
-      fetched_[1][k] = LoadWidened(columns_[1] + start);
+      fetched_[0][k] = LoadIntoWord(columns_[0] + start);
+      fetched_[1][k] = LoadIntoWord(columns_[1] + start);
     }
   }
 

@@ -105,7 +105,7 @@ HWY_INLINE void KeepInRegister([[maybe_unused]] V& value) {
 }
 
 // A constant to multiply by. If GCC knew it, it would take many shifts and additions instead.
-HWY_INLINE I32 Factor(int value) {
+HWY_INLINE I32 OpaqueFactor(int value) {
   I32 factor = hn::Set(kI32, value);
   KeepInRegister(factor);
   return factor;

@@ -26,9 +26,9 @@ HWY_INLINE I32 Blur(At at, int shift) {
   constexpr int kHalves[] = {Tap(0) / 2, Tap(1) / 2, Tap(2) / 2};
   const I32 outer = hn::Add(at(-2), at(2));
   I32 sum = hn::Add(hn::ShiftRight<1>(outer), hn::Set(kI32, 1 << (shift - 2)));
-  sum = hn::MulAdd(outer, Factor(kHalves[2]), sum);
-  sum = hn::MulAdd(hn::Add(at(-1), at(1)), Factor(kHalves[1]), sum);
-  sum = hn::MulAdd(at(0), Factor(kHalves[0]), sum);
+  sum = hn::MulAdd(outer, OpaqueFactor(kHalves[2]), sum);
+  sum = hn::MulAdd(hn::Add(at(-1), at(1)), OpaqueFactor(kHalves[1]), sum);
+  sum = hn::MulAdd(at(0), OpaqueFactor(kHalves[0]), sum);
   return hn::ShiftRightSame(sum, shift - 1);
 }
 

@@ -25,7 +25,7 @@ VMAFD_HOST_DEVICE float Hypotenuse(float a, float b) { return sqrtf(a * a + b * 
 
 // 1 / sqrt(x), for x from 1 to 2. There libvmaf's doubles come to the nearest float, which the GPU
 // finds without doubles. A test tries each x.
-VMAFD_HOST_DEVICE float InverseRoot(float x) {
+VMAFD_HOST_DEVICE float NearestInverseRoot(float x) {
 #ifdef __CUDA_ARCH__
   return __frsqrt_rn(x);
 #else
@@ -90,7 +90,7 @@ VMAFD_HOST_DEVICE void Sweep(float* d, float* e, int a, int b) {
     const float next = k + 1 < b ? e[k + 1] : 0;
     const bool steep = fabsf(z) > fabsf(x);
     const float t = z == 0 ? 0 : -(steep ? x : z) / (steep ? z : x);
-    const float larger = InverseRoot(1 + t * t);
+    const float larger = NearestInverseRoot(1 + t * t);
     const float c = steep ? larger * t : larger;
     const float s = steep ? larger : larger * t;
     if (k > a) e[k - 1] = c * x - s * z;

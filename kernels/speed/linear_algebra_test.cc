@@ -58,7 +58,8 @@ TEST(InverseRootTest, IsTheNearestFloatFrom1To2) {
   const __int128 one = __int128{1} << (23 + 2 * 25);
   int wrong = 0;
   for (int64_t x = 1 << 23; x <= 1 << 24; ++x) {
-    const auto root = static_cast<int64_t>(InverseRoot(static_cast<float>(x) * 0x1p-23f) * 0x1p25f);
+    const auto root =
+        static_cast<int64_t>(NearestInverseRoot(static_cast<float>(x) * 0x1p-23f) * 0x1p25f);
     const auto times_x = [x](__int128 halfway) { return halfway * halfway * x; };
     if (times_x(root - 1) >= one || times_x(root + 1) <= one) ++wrong;
   }
