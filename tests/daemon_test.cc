@@ -72,7 +72,14 @@ TEST_P(DaemonTest, CountsItsWork) {
 
 TEST_P(DaemonTest, TimesTheKernelsOfEveryMetric) {
   const std::vector<Clip> inputs = MakePair({{320, 200}}, 3);
-  ASSERT_OK(Score(*Connect(daemon_->address()), EveryMetric(inputs), inputs));
+  Request request = EveryMetric(inputs);
+  ASSERT_OK(Score(*Connect(daemon_->address()), request, inputs));
+  // Beside others, these share a pass that has another's name.
+  request.models.clear();
+  for (const char* name : {"float_psnr", "motion_v2", "psnr"}) {
+    request.features = {{name}};
+    ASSERT_OK(Score(*Connect(daemon_->address()), request, inputs));
+  }
   const std::map<std::string, double> samples = ScrapeWhenIdle();
   for (const Metric* metric : AllMetrics()) {
     EXPECT_TRUE(std::ranges::any_of(metric->kernels, [&](const char* kernel) {

@@ -96,10 +96,13 @@ TEST_P(KernelsTest, AgreeOnEveryDepthAndContent) {
       for (const Request& request : EveryPath(inputs)) ExpectSameBits(request, inputs);
     }
   }
-  // That was every kernel there is, but for those of conversions and ladders. The CPU has fewer.
+  // That was every kernel there is, but for those of conversions and ladders, and those that others
+  // take over. The CPU has fewer.
+  const std::set<std::string_view> taken_over = {"motion_v2", "float_psnr"};
   for (const Metric* metric : AllMetrics()) {
     for (const std::string_view name : metric->kernels) {
-      EXPECT_TRUE(rig_.kernels.erase(std::string(name)) || name.ends_with("_ladder") || !on_gpu())
+      EXPECT_TRUE(rig_.kernels.erase(std::string(name)) || name.ends_with("_ladder") ||
+                  taken_over.contains(name) || !on_gpu())
           << name;
     }
   }
@@ -107,6 +110,41 @@ TEST_P(KernelsTest, AgreeOnEveryDepthAndContent) {
   hwy::SetSupportedTargetsForTest(0);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     if (!on_gpu()) std::cout << "Instruction set: " << hwy::TargetName(target) << "\n";
+  }
+}
+
+TEST_P(KernelsTest, MetricsThatSumTheSamePixelsShareOnePass) {
+  const std::vector<std::vector<FeatureRequest>> families = {
+      {{"psnr", {{"map", "true"}, {"enable_apsnr", "true"}}}, {"float_psnr"}, {"float_moment"}},
+      {{"motion"}, {"motion_v2", {{"motion_five_frame_window", "true"}}}}};
+  for (const int depth : {8, 12, 16}) {
+    const std::vector<Clip> inputs = {MakeClip({{301, 77}, depth}, 5, 0, Content::kExtremes),
+                                      MakeClip({{301, 77}, depth}, 5, 1, Content::kNoise),
+                                      MakeClip({{301, 77}, depth}, 4, 2)};
+    Request request = RequestFor(inputs);
+    request.models.clear();
+    request.subsample = 2;
+    for (std::vector<FeatureRequest> family : families) {
+      for (size_t turn = 0; turn < family.size(); ++turn) {
+        std::ranges::rotate(family, family.begin() + 1);
+        request.features = family;
+        rig_.kernels.clear();
+        const std::vector<Series> together = Must(Score(*rig_.client, request, inputs));
+        rig_.kernels.erase("check_range");
+        rig_.kernels.erase("psnr_map");
+        // At 16 bits the float metrics round their squares, and psnr does not.
+        EXPECT_EQ(rig_.kernels.size(), depth == 16 && family.size() == 3 ? 2u : 1u);
+        for (const FeatureRequest& feature : family) {
+          request.features = {feature};
+          const std::vector<Series> alone = ScoreAlone(request, inputs);
+          for (size_t r = 0; r < alone.size(); ++r) {
+            for (const std::string& column : alone[r].columns)
+              EXPECT_EQ(together[r].Column(column), alone[r].Column(column))
+                  << depth << " " << column;
+          }
+        }
+      }
+    }
   }
 }
 

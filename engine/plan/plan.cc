@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -95,9 +96,16 @@ class Planner {
   }
 
  private:
+  struct PlannedMetric {
+    std::unique_ptr<MetricPlan> plan;
+    // The renditions that it serves.
+    uint32_t served;
+    // The place in its group of the metric that has taken over its kernels.
+    std::optional<size_t> taken_over_by;
+  };
+
   struct GroupPlans {
-    // Each with the renditions that it serves.
-    std::vector<std::pair<std::unique_ptr<MetricPlan>, uint32_t>> metrics;
+    std::vector<PlannedMetric> metrics;
     Planes reference = Planes::kNone;
     Planes distorted = Planes::kNone;
   };
@@ -127,7 +135,7 @@ class Planner {
             {group.format, std::popcount(served), on_gpu_, encoded, plan_.sensitivities},
             instances);
         VMAFD_RETURN_IF_ERROR(Within(metric->name, planned.status()));
-        AddNeeds(plans.metrics.emplace_back(*std::move(planned), served).first->needs(), plans);
+        AddMetric({*std::move(planned), served}, plans);
       }
     }
     for (int input = 0; input < plan_.input_count(); ++input) {
@@ -146,6 +154,18 @@ class Planner {
         renditions |= 1u << r;
     }
     return renditions;
+  }
+
+  // Metrics that sum the same pixels alike share one pass over them.
+  void AddMetric(PlannedMetric metric, GroupPlans& plans) {
+    for (size_t i = 0; i < plans.metrics.size() && !metric.taken_over_by; ++i) {
+      PlannedMetric& earlier = plans.metrics[i];
+      if (!earlier.taken_over_by && earlier.served == metric.served &&
+          earlier.plan->TakeOver(*metric.plan))
+        metric.taken_over_by = i;
+    }
+    AddNeeds(metric.plan->needs(), plans);
+    plans.metrics.push_back(std::move(metric));
   }
 
   void AddNeeds(const Needs& needs, GroupPlans& plans) {
@@ -207,7 +227,8 @@ class Planner {
       terms.scored_format = group.format;
       terms.columns = group.features.columns;
     }
-    for (auto& [metric, served] : plans.metrics) {
+    const size_t first_step = plan_.metrics.size();
+    for (auto& [metric, served, taken_over_by] : plans.metrics) {
       const Needs& needs = metric->needs();
       std::vector<int> own_pictures;
       for (int r = 0; r < std::ssize(request_.renditions); ++r) {
@@ -218,9 +239,21 @@ class Planner {
       }
       const bool every_frame = (needs.history > 0 && !needs.history_needs_no_sums) ||
                                std::ranges::any_of(needs.aggregates, &ClipTotal::is_psnr);
-      plan_.metrics.push_back(
-          MakeStep(std::move(metric), served, reference, std::move(own_pictures), every_frame));
+      plan_.metrics.push_back(taken_over_by
+                                  ? StepServedBy(plan_.metrics[first_step + *taken_over_by],
+                                                 std::move(metric), every_frame)
+                                  : MakeStep(std::move(metric), served, reference,
+                                             std::move(own_pictures), every_frame));
     }
+  }
+
+  static Step StepServedBy(Step& earlier, std::unique_ptr<Stage> stage, bool every_frame) {
+    earlier.every_frame |= every_frame;
+    return {.stage = std::move(stage),
+            .renditions = earlier.renditions,
+            .sums = earlier.sums,
+            .sums_offset = earlier.sums_offset,
+            .is_taken_over = true};
   }
 
   void AddAggregatesAndMaps(const Needs& needs, RenditionTerms& terms) {

@@ -36,6 +36,8 @@ struct Step {
   size_t sums_offset;
   size_t cells_offset;
   size_t constants_offset;
+  // Whether an earlier step's kernels leave its sums, so that it launches none.
+  bool is_taken_over = false;
 };
 
 // The renditions that are scored in one format. They share the work on the reference.

@@ -29,6 +29,7 @@ BatchLauncher::BatchLauncher(const BatchOrder& order, const Place& place, Observ
 
 absl::Status BatchLauncher::Run(const std::vector<Step>& steps) {
   for (const Step& step : steps) {
+    if (step.is_taken_over) continue;
     batch_ = BatchFor(step);
     if (batch_.frames > 0) step.stage->Enqueue(*this);
   }

@@ -117,7 +117,7 @@ class SumsWindow {
   virtual const uint8_t* Bytes(int64_t frame, bool pair) const = 0;
 };
 
-// Kernels that run on each batch. Immutable, and it owns no resource.
+// Kernels that run on each batch. Immutable once planned, and it owns no resource.
 class Stage {
  public:
   virtual ~Stage() = default;
@@ -132,6 +132,10 @@ class Stage {
 // A metric fixed for one format and all its instances.
 class MetricPlan : public Stage {
  public:
+  // Offers a plan of another metric for the same pictures, while both are being planned. Returns
+  // true if this one's kernels will from now on also leave the sums that the other reads, at the
+  // same places. The other's kernels then never run.
+  virtual bool TakeOver(const MetricPlan& /*other*/) { return false; }
   // Turns sums into the outputs of one instance, for every back end.
   virtual void Score(int instance, const SumsWindow& sums, std::span<double> outputs) const = 0;
   // The frame's term of one of needs().aggregates, whose rule says which of the two it has.

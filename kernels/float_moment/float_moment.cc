@@ -4,6 +4,7 @@
 
 #include "kernels/float_moment/float_moment_kernels.h"
 #include "kernels/planes/planning.h"
+#include "kernels/psnr/pass.h"
 
 namespace vmafd::float_moment {
 namespace {
@@ -20,41 +21,68 @@ std::vector<Output> MomentOutputs(const Options&, const Format&) {
 
 std::vector<Output> PsnrOutputs(const Options&, const Format&) { return {{"float_psnr"}}; }
 
-template <bool kPsnr>
-class Plan final : public MetricPlan {
+// As psnr::Pass, for the depths whose squares libvmaf rounds.
+class RoundingPass : public MetricPlan {
  public:
-  explicit Plan(const Target& target) : format_(target.format) {
-    needs_.sums.pair = kSums * sizeof(int64_t);
+  RoundingPass(const Format& format, const char* kernel, psnr::Pass::Work /*work*/)
+      : format_(format), kernel_(kernel) {
+    needs_.sums.pair = psnr::kSumsBytes;
   }
 
-  absl::Status Add(const Instance&) { return absl::OkStatus(); }
+  bool TakeOver(const MetricPlan& other) override {
+    return dynamic_cast<const RoundingPass*>(&other) != nullptr;
+  }
 
   void Enqueue(Launcher& launcher) const override {
     VMAFD_LAUNCH(AddPowers, launcher,
                  {launcher.batch(),
-                  (kPsnr ? kPsnrKernels : kMomentKernels)[0],
+                  kernel_,
                   {planes::InputPlane(format_, planes::Home::kReference, 0),
                    planes::InputPlane(format_, planes::Home::kDistorted, 0)}});
   }
 
+ private:
+  Format format_;
+  const char* kernel_;
+};
+
+template <bool kPsnr, typename Pass>
+class Plan final : public Pass {
+ public:
+  explicit Plan(const Format& format)
+      : Pass(format, (kPsnr ? kPsnrKernels : kMomentKernels)[0], {.with_moments = !kPsnr}),
+        depth_(format.depth),
+        area_(format.size.area()) {}
+
   void Score(int, const SumsWindow& sums, std::span<double> outputs) const override {
-    const auto mean = [&](size_t sum) {
-      const int power = sum < kReferenceSquares ? 1 : 2;
-      return std::ldexp(sums.pair<int64_t>(sums.frame())[sum], power * (8 - format_.depth)) /
-             format_.size.area();
+    const auto mean = [&](int sum) {
+      const int power = sum == psnr::kReference || sum == psnr::kDistorted ? 1 : 2;
+      return std::ldexp(sums.pair<int64_t>(sums.frame())[sum], power * (8 - depth_)) / area_;
     };
-    for (size_t i = 0; i < outputs.size(); ++i)
-      outputs[i] = kPsnr ? planes::Psnr(format_.depth, 1, mean(kSquaredErrors)) : mean(i);
+    for (int i = 0; i < std::ssize(outputs); ++i)
+      outputs[i] =
+          kPsnr ? planes::Psnr(depth_, 1, mean(psnr::kSquaredErrors)) : mean(psnr::kReference + i);
   }
 
  private:
-  Format format_;
+  int depth_;
+  int64_t area_;
 };
+
+template <bool kPsnr>
+absl::StatusOr<std::unique_ptr<MetricPlan>> MakePlan(const Target& target,
+                                                     std::span<const Instance>) {
+  // A float holds every square of up to 12 bits.
+  static_assert(psnr::kDeepestWithMoments == 12);
+  if (target.format.depth > psnr::kDeepestWithMoments)
+    return std::make_unique<Plan<kPsnr, RoundingPass>>(target.format);
+  return std::make_unique<Plan<kPsnr, psnr::Pass>>(target.format);
+}
 
 }  // namespace
 
-extern const Metric kMetric = {"float_moment",       {}, kMomentKernels, 1, MomentOutputs,
-                               PlanEach<Plan<false>>};
+extern const Metric kMetric = {"float_moment", {}, kMomentKernels, 1, MomentOutputs,
+                               MakePlan<false>};
 
 }  // namespace vmafd::float_moment
 
@@ -64,5 +92,5 @@ extern const Metric kMetric = {"float_psnr",
                                float_moment::kPsnrKernels,
                                1,
                                float_moment::PsnrOutputs,
-                               PlanEach<float_moment::Plan<true>>};
+                               float_moment::MakePlan<true>};
 }  // namespace vmafd::float_psnr

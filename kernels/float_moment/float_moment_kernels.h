@@ -1,20 +1,11 @@
-// The one kernel of float_moment and float_psnr: sums of luma samples and of squares. Each square
-// is rounded to a float, as libvmaf's is, and is then still a whole number.
+// The kernel of float_moment and float_psnr beyond 12 bits, where libvmaf's squares lose bits as
+// floats. They are then still whole numbers. The sums lie where PSNR's pass has them.
 #pragma once
 
 #include "kernels/planes/planes.h"
+#include "kernels/psnr/psnr_kernels.h"
 
 namespace vmafd::float_moment {
-
-// A rendition's sums. The first four are in the order of float_moment's outputs.
-enum Sum : uint8_t {
-  kReference,
-  kDistorted,
-  kReferenceSquares,
-  kDistortedSquares,
-  kSquaredErrors,
-  kSums
-};
 
 struct Arguments {
   Batch batch;

@@ -96,6 +96,13 @@ class Plan final : public MetricPlan {
     }
   }
 
+  bool TakeOver(const MetricPlan& other) override {
+    const auto* motion = dynamic_cast<const Plan*>(&other);
+    if (motion == nullptr) return false;
+    for (const int distance : motion->distances_) Intern(distances_, distance);
+    return true;
+  }
+
   void Enqueue(Launcher& launcher) const override {
     for (const int distance : distances_) {
       VMAFD_LAUNCH(

@@ -5,8 +5,7 @@
 #include <limits>
 
 #include "base/status.h"
-#include "kernels/common/metric.h"
-#include "kernels/psnr/psnr_kernels.h"
+#include "kernels/psnr/pass.h"
 
 namespace vmafd::psnr {
 namespace {
@@ -35,49 +34,28 @@ std::vector<Output> Outputs(const Options& options, const Format& format) {
   return outputs;
 }
 
-class Plan final : public MetricPlan {
+class Plan final : public Pass {
  public:
   Plan(const Format& format, const Options& options)
-      : depth_(format.depth),
+      : Pass(format, kKernels[0],
+             {.plane_count = PlaneCount(options, format), .with_map = options.Bool("map")}),
+        depth_(format.depth),
         plane_count_(PlaneCount(options, format)),
         with_mse_(options.Bool("enable_mse")),
         peak_(options.Bool("reduced_hbd_peak") ? 255 << (depth_ - 8) : (1 << depth_) - 1) {
     const double min_sse = options.Real("min_sse");
     for (int plane = 0; plane < plane_count_; ++plane) {
-      // Like libvmaf, this leaves out the last column or row of chroma where a side is odd.
-      const int width = format.size.width >> format.shift_x(plane);
-      const int height = format.size.height >> format.shift_y(plane);
-      const int pitch = format.plane_size(plane).width;
-      const int offset = static_cast<int>(format.plane_offset(plane) / format.sample_bytes());
-      runs_[plane] =
-          width == pitch ? Runs{offset, width * height, 1, 0} : Runs{offset, width, height, pitch};
+      samples_[plane] = RunsOf(plane).length * RunsOf(plane).count;
       caps_[plane] = min_sse == 0 ? 6 * depth_ + 12 : std::ceil(Decibels(min_sse / samples(plane)));
       if (options.Bool("enable_apsnr")) {
         needs_.aggregates.push_back({absl::StrCat("apsnr_", kPlaneNames[plane]), peak_,
                                      static_cast<int64_t>(samples(plane))});
       }
     }
-    needs_.reference_planes = needs_.distorted_planes =
-        plane_count_ > 1 ? Planes::kAll : Planes::kLuma;
-    needs_.sums.pair = kSumsBytes;
-    if (options.Bool("map")) {
-      needs_.maps.push_back({"psnr", format.size});
-      needs_.sums.pair += sizeof(uint16_t) * format.size.area();
-    }
+    if (options.Bool("map")) needs_.maps.push_back({"psnr", format.size});
   }
 
-  double samples(int plane) const { return runs_[plane].length * runs_[plane].count; }
-
-  void Enqueue(Launcher& launcher) const override {
-    const int piece_length = launcher.on_gpu() ? 16384 : 131072;
-    VMAFD_LAUNCH(SquaredErrors, launcher,
-                 {launcher.batch(),
-                  depth_,
-                  plane_count_,
-                  {runs_[0], runs_[1], runs_[2]},
-                  piece_length,
-                  !needs_.maps.empty()});
-  }
+  double samples(int plane) const { return samples_[plane]; }
 
   void Score(int, const SumsWindow& sums, std::span<double> outputs) const override {
     auto output = outputs.begin();
@@ -109,7 +87,7 @@ class Plan final : public MetricPlan {
   int plane_count_;
   bool with_mse_;
   double peak_;
-  std::array<Runs, 3> runs_{};
+  std::array<int, 3> samples_{};
   std::array<double, 3> caps_{};
 };
 

@@ -10,7 +10,21 @@
 namespace vmafd::psnr {
 
 inline constexpr std::array<const char*, 2> kKernels = {"psnr", "psnr_map"};
-inline constexpr size_t kSumsBytes = 3 * sizeof(int64_t);
+
+// A rendition's sums: the squared errors of each plane, and then luma's moments in the order of
+// float_moment's outputs. A map follows them.
+enum Sum : uint8_t {
+  kSquaredErrors,
+  kReference = 3,
+  kDistorted,
+  kReferenceSquares,
+  kDistortedSquares,
+  kSums
+};
+inline constexpr int kMoments = kSums - kReference;
+inline constexpr size_t kSumsBytes = kSums * sizeof(int64_t);
+// The moments' partial sums have 32 bits.
+inline constexpr int kDeepestWithMoments = 12;
 
 // The scored samples of a plane, as runs of equal length. A plane scored whole is one run.
 struct Runs {
@@ -23,11 +37,13 @@ struct Runs {
 
 struct Arguments {
   Batch batch;
+  const char* kernel;
   int depth;
   int plane_count;
   Runs planes[3];
   // Each run is cut into pieces of this many samples, a multiple of 16.
   int piece_length;
+  bool with_moments;
   bool with_map;
 
   VMAFD_HOST_DEVICE int pieces(int plane) const {

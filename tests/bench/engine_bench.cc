@@ -90,6 +90,7 @@ std::vector<Case> MetricCases(const Settings& settings) {
                              {"cambi banded", k1080p, {"", {{"cambi"}}, Pair::kBanded}}};
   const Work stack = {kDefaultModel, {{"psnr"}, {"ciede"}, {"float_ssim"}, {"psnr_hvs"}}};
   cases.insert(cases.end(), {{"stack", k1080p, stack}, {"stack 576x324", {576, 324}, stack}});
+  cases.push_back({"psnr family", k1080p, {"", {{"psnr"}, {"float_psnr"}, {"float_moment"}}}});
   for (const Metric* metric : AllMetrics()) {
     FeatureRequest feature = {metric->name};
     if (Options(metric->options).Has("frame_rate")) feature.options = {{"frame_rate", "30"}};
@@ -192,10 +193,11 @@ void BenchOnDevice(const Settings& settings) {
   on_device.frames_on_device = true;
   PrintRateHeadings();
   if (settings.Wants("1080p")) PrintRates(on_device, "1080p", Load({k1080p}), {1, 4});
+  if (settings.Wants("576x324")) PrintRates(on_device, "576x324", Load({{576, 324}}), {1});
   if (settings.Wants(kLadderCase)) PrintRates(on_device, kLadderCase, Ladder(), {1, 4});
   for (const auto& [name, size, work] : MetricCases(on_device))
     PrintRates(on_device, name, Load(size, work), {1});
-  for (const std::string name : {"float_vif", "float_adm", "float_ms_ssim"}) {
+  for (const std::string name : {"float_vif", "float_adm", "float_ms_ssim", "ciede"}) {
     if (settings.Wants(name)) PrintRates(on_device, name + " ladder", Ladder({"", {{name}}}), {1});
   }
 }
