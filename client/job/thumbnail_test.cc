@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "hwy/targets.h"
 #include "tests/support/clips.h"
 #include "tests/support/status.h"
 
@@ -33,6 +34,22 @@ TEST(ThumbnailTest, CellsAreTheMeansOfTheirColumns) {
           ASSERT_NEAR(cells[i], means[i % 64] - mean, 1e-3) << ToString(format) << ", cell " << i;
       }
     }
+  }
+}
+
+// Else a warning could depend on the processor.
+TEST(ThumbnailTest, EveryInstructionSetGivesTheSameBits) {
+  for (const Format& format : {Format{{577, 324}}, Format{{2200, 90}, 10}}) {
+    const test::Clip clip = test::MakeClip(format, 2, 0, test::Content::kNoise);
+    const auto thumbnail = [&](int frame) { return MakeThumbnail(format, clip.pictures[frame]); };
+    const Thumbnail first = thumbnail(0);
+    const float error = SquaredError(first, thumbnail(1));
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      hwy::SetSupportedTargetsForTest(target);
+      EXPECT_EQ(thumbnail(0), first) << hwy::TargetName(target);
+      EXPECT_EQ(SquaredError(first, thumbnail(1)), error) << hwy::TargetName(target);
+    }
+    hwy::SetSupportedTargetsForTest(0);
   }
 }
 

@@ -115,6 +115,13 @@ HWY_NOINLINE void AddReference(ReferenceBlock* blocks, int count, ReferenceTotal
     block->any_flat = !hn::AllTrue(kI32, Textured(least));
     block->any_textured = !hn::AllFalse(kI32, Textured(most));
     if (!block->any_textured) continue;
+    summed += kSums;
+    if (!block->any_flat) {
+      HWY_UNROLL(8)
+      for (const I32& variance : block->variances) logs.Add(hn::Add(variance, noise), sum);
+      textured_count = hn::Add(textured_count, hn::Set(kI32, kSums));
+      continue;
+    }
     // A flat pixel gives the logarithm of the noise, which every pixel gives back.
     HWY_UNROLL(8)
     for (const I32& variance : block->variances) {
@@ -122,7 +129,6 @@ HWY_NOINLINE void AddReference(ReferenceBlock* blocks, int count, ReferenceTotal
       logs.Add(hn::MaskedAddOr(noise, textured, noise, variance), sum);
       textured_count = hn::MaskedAddOr(textured_count, textured, textured_count, hn::Set(kI32, 1));
     }
-    summed += kSums;
   }
   totals.den_log += Total(sum.Lanes()) - int64_t{summed} * kLanes * (kLogBias + kLogOfNoise);
   totals.textured_count += Total(textured_count);
