@@ -15,6 +15,8 @@ namespace {
 // looks every page up again.
 constexpr size_t kFaultAroundBytes = 65536;
 
+constexpr int64_t kHugePageBytes = 2 << 20;
+
 // A shared mapping has this size, and serves frames of up to a quarter of it.
 constexpr int64_t kRunBytes = 4 << 20;
 
@@ -57,8 +59,10 @@ bool CatchBusErrors() {
 std::shared_ptr<const uint8_t> FileMapper::Map(int64_t offset, size_t bytes) {
   static const bool catching = CatchBusErrors();
   if (!catching) return nullptr;
-  const int64_t lead = offset % getpagesize();
-  bytes += lead;
+  // A mapping in whole huge pages costs far less where the page cache holds the file in such.
+  const int64_t lead = offset % kHugePageBytes;
+  const size_t end = lead + bytes;
+  bytes = (end + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes;
   void* const mapped = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file_, offset - lead);
   if (mapped == MAP_FAILED) return nullptr;
   std::atomic<bool> unreadable = false;
@@ -72,8 +76,8 @@ std::shared_ptr<const uint8_t> FileMapper::Map(int64_t offset, size_t bytes) {
   }
   entry->bytes = bytes;
   entry->start = static_cast<uint8_t*>(mapped);
-  for (size_t i = 0; i < bytes + kFaultAroundBytes; i += kFaultAroundBytes)
-    static_cast<void>(static_cast<volatile uint8_t*>(mapped)[std::min(i, bytes - 1)]);
+  for (size_t i = lead; i < end + kFaultAroundBytes; i += kFaultAroundBytes)
+    static_cast<void>(static_cast<volatile uint8_t*>(mapped)[std::min(i, end - 1)]);
   entry->spoiled = spoiled_.get();
   std::shared_ptr<const uint8_t> held(entry->start + lead,
                                       [entry, spoiled = spoiled_](const uint8_t*) {

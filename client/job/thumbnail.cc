@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
-#include <vector>
+
+#include "hwy/aligned_allocator.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "client/job/thumbnail.cc"
@@ -47,58 +48,62 @@ HWY_INLINE void AddLine(const T* line, const T* later, int width, Sum* sums) {
       sums + x);
 }
 
-// The columns of the cells.
+// The columns of the cells, of which each gives one or more pieces that are a vector wide.
 template <typename Sum>
 class Cells {
  public:
   explicit Cells(int width)
-      : vectors_(((width + kColumns - 1) / kColumns + kVector - 1) / kVector) {
-    weights_.resize(kColumns * vectors_ * kVector);
+      : pieces_(((width + kColumns - 1) / kColumns + kVector - 1) / kVector),
+        weights_(pieces_ * kColumns * kVector) {
     for (int cell = 0; cell < kColumns; ++cell) {
       lefts_[cell] = cell * width / kColumns;
       widths_[cell] = std::max((cell + 1) * width / kColumns - lefts_[cell], 1);
-      std::fill_n(&weights_[cell * vectors_ * kVector], widths_[cell], 1);
+      for (int x = 0; x < widths_[cell]; x += kVector)
+        std::fill_n(&weights_[x * kColumns + cell * kVector], std::min(widths_[cell] - x, kVector),
+                    1);
     }
   }
 
   // How far TotalsFrom reads beyond the last column.
-  int overreach() const { return vectors_ * kVector; }
+  int overreach() const { return pieces_ * kVector; }
   HWY_INLINE Totals WidthsFrom(int first) const { return hn::LoadU(kTotals, &widths_[first]); }
 
-  // Each of kCount cells from `first` on has its total spread over neighbouring lanes. So kLanes
-  // cells have one lane each.
-  template <int kCount = kLanes>
+  // Of kLanes cells from `first` on.
   HWY_INLINE Totals TotalsFrom(int first, const Sum* sums) const {
-    if constexpr (kCount > 1) {
-      const Totals lower = TotalsFrom<kCount / 2>(first, sums);
-      const Totals upper = TotalsFrom<kCount / 2>(first + kCount / 2, sums);
-      return hn::ConcatEven(kTotals, upper, lower) + hn::ConcatOdd(kTotals, upper, lower);
-    } else {
-      const auto piece = [&](int i) HWY_ATTR {
-        const auto values = hn::LoadU(kSums, sums + lefts_[first] + i * kVector);
-        const auto weights = hn::LoadU(kSums, &weights_[(first * vectors_ + i) * kVector]);
-        if constexpr (sizeof(Sum) == 2) {
-          return hn::WidenMulPairwiseAdd(kTotals, values, weights);
-        } else {
-          return values * weights;
-        }
-      };
-      Totals total = piece(0);
-      for (int i = 1; i < vectors_; ++i) total += piece(i);
-      return total;
+    Totals totals = hn::Zero(kTotals);
+    for (int piece = 0; piece < pieces_; ++piece) {
+      totals += Spread<kLanes>(sums + piece * kVector, &lefts_[first],
+                               &weights_[(piece * kColumns + first) * kVector]);
     }
+    return totals;
   }
 
  private:
   static constexpr hn::Repartition<Sum, decltype(kTotals)> kSums{};
   static constexpr int kVector = hn::MaxLanes(kSums);
 
-  // That cover the widest cell.
-  const int vectors_;
+  // One piece of each of kCount cells, with each total spread over neighbouring lanes. So kLanes
+  // cells have one lane each.
+  template <int kCount>
+  static HWY_INLINE Totals Spread(const Sum* sums, const int32_t* lefts, const Sum* weights) {
+    if constexpr (kCount > 1) {
+      constexpr int kHalf = kCount / 2;
+      const Totals lower = Spread<kHalf>(sums, lefts, weights);
+      const Totals upper = Spread<kHalf>(sums, lefts + kHalf, weights + kHalf * kVector);
+      return hn::ConcatEven(kTotals, upper, lower) + hn::ConcatOdd(kTotals, upper, lower);
+    } else if constexpr (sizeof(Sum) == 2) {
+      return hn::WidenMulPairwiseAdd(kTotals, hn::LoadU(kSums, sums + *lefts),
+                                     hn::LoadU(kSums, weights));
+    } else {
+      return hn::LoadU(kSums, sums + *lefts) * hn::LoadU(kSums, weights);
+    }
+  }
+
+  const int pieces_;
+  // By piece and then by cell: 1 for the cell's own columns, and 0 for those after them.
+  hwy::AlignedVector<Sum> weights_;
   std::array<int32_t, kColumns> lefts_;
   std::array<int32_t, kColumns> widths_;
-  // For each cell, 1 for its own columns and 0 for those after them.
-  std::vector<Sum> weights_;
 };
 
 // A Sum holds kLines samples.
@@ -115,7 +120,7 @@ void FindMeans(const Format& format, const uint8_t* luma, Thumbnail& means) {
   }
   const int ahead = 1 + kBytesAhead / (width * sizeof(T));
   const Cells<Sum> cells(width);
-  std::vector<Sum> sums(width + cells.overreach());
+  hwy::AlignedVector<Sum> sums(width + cells.overreach());
   for (int row = 0; row < kRows; ++row) {
     std::ranges::fill(sums, 0);
     for (int line = row * lines; line < (row + 1) * lines; ++line)

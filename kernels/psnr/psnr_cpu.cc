@@ -18,22 +18,27 @@ using namespace vmafd::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
 
 template <typename T>
 int64_t SumSquaredErrors(const T* a, const T* b, int length) {
-  // At 8 bits a lane takes a quarter of a piece at most, which cannot wrap it.
-  I32 narrow = hn::Zero(kI32);
+  constexpr hn::Repartition<T, TagI32> kSamples;
+  constexpr int kSpan = hn::MaxLanes(kSamples);
+  // At 8 bits a lane takes an eighth of a piece at most, which cannot wrap it.
+  I32 narrow[2] = {hn::Zero(kI32), hn::Zero(kI32)};
   U64 wide = hn::Zero(kU64);
   int i = 0;
-  for (; i + 2 * kLanes <= length; i += 2 * kLanes) {
+  for (; i + kSpan <= length; i += kSpan) {
     PrefetchAhead(a + i);
     PrefetchAhead(b + i);
-    const U16 errors = hn::AbsDiff(LoadWidened(kU16, a + i), LoadWidened(kU16, b + i));
+    const auto errors = hn::AbsDiff(hn::LoadU(kSamples, a + i), hn::LoadU(kSamples, b + i));
     if constexpr (sizeof(T) == 1) {
-      narrow = AddPairProducts(narrow, hn::BitCast(kI16, errors), hn::BitCast(kI16, errors));
+      const I16 even = hn::BitCast(kI16, hn::PromoteEvenTo(kU16, errors));
+      const I16 odd = hn::BitCast(kI16, hn::PromoteOddTo(kU16, errors));
+      narrow[0] = AddPairProducts(narrow[0], even, even);
+      narrow[1] = AddPairProducts(narrow[1], odd, odd);
     } else {
       wide = AddWidened(wide, hn::BitCast(kI32, hn::MulEven(errors, errors)));
       wide = AddWidened(wide, hn::BitCast(kI32, hn::MulOdd(errors, errors)));
     }
   }
-  int64_t sum = Total(AddWidened(wide, narrow));
+  int64_t sum = Total(AddWidened(AddWidened(wide, narrow[0]), narrow[1]));
   for (; i < length; ++i) sum += (int64_t{a[i]} - b[i]) * (a[i] - b[i]);
   return sum;
 }
