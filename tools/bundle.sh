@@ -18,7 +18,8 @@ rm -rf $out
 mkdir -p $out/bin $out/lib
 install -m755 "${programs[@]}" $out/bin
 install -m755 tools/gpu_check.sh $out/check
-carry_libraries $out/lib $out/bin/*
+install -m755 bazel-bin/client/libvmafd_remote.so $out/lib
+carry_libraries $out/lib $out/bin/* $out/lib/*
 use_pinned x264 x265 ffmpeg
 tests/support/make_coded_clips.sh $out/coded_clips
 tar -C dist -czf $out.tar.gz vmafd

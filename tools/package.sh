@@ -20,8 +20,8 @@ mkdir -p "$dist" "$out"/{bin,libexec,lib/{vmafd,pkgconfig},include/vmafd,share/v
 
 install -m755 bazel-bin/server/vmafd bazel-bin/client/vmafc "$out/bin"
 install -m755 bazel-bin/client/libvmaf/vmafd-helper "$out/libexec"
-install -m755 bazel-bin/client/libvmafd_client.so "$out/lib/vmafd"
-carry_libraries "$out/lib/vmafd" "$out"/bin/* "$out"/libexec/* "$out/lib/vmafd/libvmafd_client.so"
+install -m755 bazel-bin/client/libvmafd_{client,remote}.so "$out/lib/vmafd"
+carry_libraries "$out/lib/vmafd" "$out"/bin/* "$out"/libexec/* "$out"/lib/vmafd/libvmafd_*.so
 install -m755 tools/models.sh "$out/bin/vmafd-models"
 
 # It stands apart from our libraries, so that its folder on a library path changes no other.

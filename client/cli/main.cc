@@ -1,6 +1,7 @@
 // vmafc: scores distorted video against its reference, on a daemon or in this process.
 
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -17,6 +18,7 @@
 #include "absl/log/initialize.h"
 #include "absl/log/log_sink.h"
 #include "absl/log/log_sink_registry.h"
+#include "base/cores.h"
 #include "base/io/background_writer.h"
 #include "base/status.h"
 #include "base/version.h"
@@ -93,6 +95,10 @@ void PrepareProcess() {
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(standard, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
+  // On one core, a woken thread that goes ahead of its waker only breaks their work into pieces.
+  // Threads inherit the policy, under which it waits.
+  if (const sched_param plain = {}; UsableCores() == 1 && sched_getscheduler(0) == SCHED_OTHER)
+    sched_setscheduler(0, SCHED_BATCH, &plain);
   EndOnSignal();
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
   absl::InitializeLog();

@@ -4,8 +4,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
+#include "client/remote_module.h"
 #include "client/report/output_file.h"
-#include "client/sessions.h"
 #include "nlohmann/json.hpp"
 
 namespace vmafd {
@@ -51,9 +51,11 @@ std::string AsJson(std::span<const ListedSession> sessions) {
 
 Outcome ManageSessions(const CommandLine& command, const std::stop_source& stop) {
   const ScorerOptions& scorer = command.job.scorer;
+  const absl::StatusOr<const RemoteModule*> module = LoadRemoteModule();
+  if (!module.ok()) return {.status = module.status()};
   if (command.action == CommandLine::kCancelSession)
-    return {.status = CancelSession(scorer.server, command.session_id, scorer.remote)};
-  SessionList list = ListSessions(scorer.server, scorer.remote);
+    return {.status = (*module)->cancel_session(scorer.server, command.session_id, scorer.remote)};
+  SessionList list = (*module)->list_sessions(scorer.server, scorer.remote);
   if (!list.status.ok() && list.sessions.empty()) return {.status = list.status};
   const std::string text = command.report.log_style.format == LogFormat::kJson
                                ? AsJson(list.sessions)

@@ -7,7 +7,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "client/in_process/in_process.h"
-#include "client/remote.h"
+#include "client/remote_module.h"
 
 namespace vmafd {
 
@@ -40,7 +40,8 @@ absl::StatusOr<std::unique_ptr<Client>> OpenScorer(
   }
   RemoteOptions remote = options.remote;
   remote.on_notice = std::move(on_notice);
-  return Connect(options.server, remote);
+  VMAFD_ASSIGN_OR_RETURN(const RemoteModule* module, LoadRemoteModule());
+  return module->connect(options.server, remote);
 }
 
 }  // namespace vmafd

@@ -71,6 +71,7 @@ def test_everything_loads_from_the_archive_or_from_libc(prefix):
             "libexec/vmafd-helper",
             "lib/libvmaf.so.3",
             "lib/vmafd/libvmafd_client.so",
+            "lib/vmafd/libvmafd_remote.so",
         )
     ]
     for line in run(*BARE, "ldd", *files).stdout.splitlines():
@@ -91,6 +92,15 @@ def test_vmafc_scores_alone_and_through_the_daemon(prefix, bare, address, mean, 
             *bare, prefix / "bin/vmafc", "-r", pair[0].path, "-d", pair[1].path, *flags
         ).stdout
         assert f"{mean:.6f}" in out
+
+
+def test_vmafc_needs_grpc_only_for_a_daemon(prefix, bare, address, mean, pair, tmp_path):
+    assert "grpc" not in run(*BARE, "ldd", prefix / "bin/vmafc").stdout
+    partial = tmp_path / "partial"
+    shutil.copytree(prefix, partial, ignore=shutil.ignore_patterns("libvmafd_remote.so"))
+    command = [*bare, partial / "bin/vmafc", "-r", pair[0].path, "-d", pair[1].path]
+    assert f"{mean:.6f}" in run(*command).stdout
+    assert "libvmafd_remote.so" in run(*command, "--server", address, status=255).stderr
 
 
 def test_the_models_are_installed_where_they_are_found(prefix, shared, pair, tmp_path):

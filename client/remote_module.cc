@@ -1,0 +1,4 @@
+#include "client/remote_module.h"
+
+extern "C" const vmafd::RemoteModule kVmafdRemoteModule = {vmafd::Connect, vmafd::ListSessions,
+                                                           vmafd::CancelSession};
