@@ -35,6 +35,8 @@ struct Strips {
   // The bounds on a strip's rows.
   int shortest;
   int longest;
+  // If most strips of some layers are empty: how many layers share the work of a full one.
+  int layers_in_one = 1;
 };
 
 template <typename Kernel>
@@ -48,8 +50,17 @@ struct StripLaunch {
 
 inline constexpr int kStripThreads = 2 * kWarpSize;
 
+// A kernel's kWarpsAtOnce keeps its registers so few that a multiprocessor holds that many warps.
 template <typename Kernel>
-__global__ void __launch_bounds__(kStripThreads)
+constexpr int BlocksAtOnce() {
+  if constexpr (requires { Kernel::kWarpsAtOnce; })
+    return Kernel::kWarpsAtOnce * kWarpSize / kStripThreads;
+  else
+    return 0;
+}
+
+template <typename Kernel>
+__global__ void __launch_bounds__(kStripThreads, BlocksAtOnce<Kernel>())
     RunStrips(const __grid_constant__ StripLaunch<Kernel> launch) {
   if (WarpInGrid() * kWarpSize >= launch.strips.width) return;
   const int top = blockIdx.y * launch.rows;
@@ -63,8 +74,9 @@ template <typename Kernel>
 void LaunchStrips(Launcher& launcher, const char* name, const Strips& strips,
                   const typename Kernel::Arguments& arguments) {
   const int depth = launcher.batch().frames * strips.layers;
-  const int rows = launcher.PieceLength(strips.height, DivideUp(strips.width, kWarpSize) * depth,
-                                        strips.shortest, strips.longest);
+  const int rows = launcher.PieceLength(
+      strips.height, DivideUp(strips.width, kWarpSize) * depth / strips.layers_in_one,
+      strips.shortest, strips.longest);
   launcher.LaunchCuda(name, RunStrips<Kernel>,
                       {DivideUp(strips.width, kStripThreads), DivideUp(strips.height, rows), depth},
                       kStripThreads, StripLaunch<Kernel>{strips, rows, arguments});

@@ -51,18 +51,20 @@ VMAFD_LANES_INLINE int Walk(const Batch& batch, const planes::Plane (&pictures)[
 }
 
 // `Sure` takes the strip over from the row where `Quick` gives up.
-template <typename Quick, typename Sure = Quick>
+template <typename Quick, typename Sure = Quick, int kScales = 1>
 struct Comparison {
   using Arguments = ssim::Arguments;
   static constexpr int kTrimmed = Quick::kLength - 1 - 2 * Quick::kReachBack;
+  // As many as one scale gets without asking.
+  static constexpr int kWarpsAtOnce = kScales == 1 ? 0 : 12;
 
   // The layers are each rendition's scales, which are all cut as the largest is.
   static VMAFD_LANES_INLINE void Run(const Arguments& arguments, const Strip& layer) {
-    const int scale = layer.layer % arguments.scales;
+    const int scale = layer.layer % kScales;
     const auto& pictures = arguments.pictures[scale];
     const int width = pictures[0].width - kTrimmed;
     const Strip strip = {layer.x, layer.top, Min(layer.bottom, pictures[0].height - kTrimmed),
-                         layer.frame, layer.layer / arguments.scales};
+                         layer.frame, layer.layer / kScales};
     if (LiesBeyond(strip, width) || strip.top >= strip.bottom) return;
     Wides sums[Quick::kTerms] = {};
     [[maybe_unused]] const int done =
@@ -80,19 +82,21 @@ struct Comparison {
     const planes::Plane& plane = arguments.pictures[0][0];
     LaunchStrips<Comparison>(launcher, arguments.kernel,
                              {plane.width - kTrimmed, plane.height - kTrimmed,
-                              arguments.batch.renditions * arguments.scales, 48, 128},
+                              arguments.batch.renditions * kScales, 48, 128, kScales},
                              arguments);
   }
 };
 
-template <typename T>
-using FloatComparison = Comparison<FloatWindow<T, SplitSum>, FloatWindow<T, WideSum>>;
+template <typename T, int kScales = 1>
+using FloatComparison = Comparison<FloatWindow<T, SplitSum>, FloatWindow<T, WideSum>, kScales>;
 
 inline void Compare(Launcher& launcher, const Arguments& arguments) {
   const int depth = arguments.pictures[0][0].depth;
   if (arguments.integer)
     return (depth == 8 ? Comparison<IntegerWindow<uint8_t>>::Launch
                        : Comparison<IntegerWindow<uint16_t>>::Launch)(launcher, arguments);
+  if (arguments.scales > 1)
+    return FloatComparison<float, kScalesTogether>::Launch(launcher, arguments);
   if (depth == planes::kFloat) return FloatComparison<float>::Launch(launcher, arguments);
   (depth == 8 ? FloatComparison<uint8_t>::Launch : FloatComparison<uint16_t>::Launch)(launcher,
                                                                                       arguments);

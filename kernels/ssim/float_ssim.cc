@@ -11,7 +11,7 @@ namespace {
 
 using planes::Home;
 
-constexpr int kScales = 1 + kMostScalesTogether;
+constexpr int kScales = 1 + kScalesTogether;
 
 // Both pictures.
 using Level = std::array<planes::Plane, 2>;

@@ -21,14 +21,15 @@ VMAFD_HOST_DEVICE constexpr int IntegerTap(int offset) {
 }
 
 // One launch takes all of MS-SSIM's scales after the first, since none of them fills a GPU.
-inline constexpr int kMostScalesTogether = 4;
+inline constexpr int kScalesTogether = 4;
 
 struct Arguments {
   Batch batch;
   const char* kernel;
+  // 1, or kScalesTogether of floats.
   int scales;
-  // Both pictures of each scale, from the largest down. All have one type of sample.
-  planes::Plane pictures[kMostScalesTogether][2];
+  // Both pictures of each scale, from the largest down.
+  planes::Plane pictures[kScalesTogether][2];
   bool integer;
   // The first scale's, in a rendition's sums.
   int first_sum;
