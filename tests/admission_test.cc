@@ -62,7 +62,7 @@ TEST_P(AdmissionTest, KeepsToItsBudgets) {
       ASSERT_GT(admitted.emplace_back(*stub_).Open(ToProto(Sized({{1920, 1080}}))).window_count(),
                 0);
     const double reserved = Reserved(kind.c_str());
-    ExpectRefusal(Sized({{1920, 1080}, 10}),
+    ExpectRefusal(Sized({{2560, 1440}, 10}),
                   (kind + " memory, and the budget for that is 160 MiB, of which").c_str(), true);
     ExpectRefusal(Sized({{7680, 4320}}), "the budget for that is 160 MiB", false);
     EXPECT_EQ(Reserved(kind.c_str()), reserved);
