@@ -96,13 +96,16 @@ TEST_P(KernelsTest, AgreeOnEveryDepthAndContent) {
       for (const Request& request : EveryPath(inputs)) ExpectSameBits(request, inputs);
     }
   }
-  // That was every kernel there is, but for those of conversions and ladders, and those that others
-  // take over. The CPU has fewer.
-  const std::set<std::string_view> taken_over = {"motion_v2", "float_psnr"};
+  // Beside others, these share a pass that has another's name.
+  const std::vector<Clip> inputs = MakePair({{217, 179}}, 3);
+  Request request = RequestFor(inputs);
+  request.models.clear();
+  request.features = {{"float_psnr"}, {"motion_v2"}};
+  ExpectSameBits(request, inputs);
+  // That was every kernel there is, but for those of conversions and ladders. The CPU has fewer.
   for (const Metric* metric : AllMetrics()) {
     for (const std::string_view name : metric->kernels) {
-      EXPECT_TRUE(rig_.kernels.erase(std::string(name)) || name.ends_with("_ladder") ||
-                  taken_over.contains(name) || !on_gpu())
+      EXPECT_TRUE(rig_.kernels.erase(std::string(name)) || name.ends_with("_ladder") || !on_gpu())
           << name;
     }
   }
@@ -151,23 +154,10 @@ TEST_P(KernelsTest, MetricsThatSumTheSamePixelsShareOnePass) {
 TEST_P(KernelsTest, AgreeOnEverySize) {
   // From 4:4:4 on, since PSNR needs a whole chroma sample.
   int index = 4;
-  for (const Size size : {Size{1, 1},
-                          {3, 3},
-                          {5, 40},
-                          {16, 16},
-                          {17, 19},
-                          {32, 32},
-                          {33, 33},
-                          {34, 47},
-                          {63, 35},
-                          {64, 64},
-                          {65, 97},
-                          {118, 60},
-                          {320, 120},
-                          {321, 122},
-                          {40, 700},
-                          {2100, 36},
-                          {481, 321}}) {
+  for (const Size size :
+       {Size{1, 1}, {3, 3},     {5, 40},    {16, 16},   {17, 19},   {32, 32},  {33, 33},
+        {34, 47},   {63, 35},   {64, 64},   {65, 97},   {118, 60},  {192, 96}, {193, 98},
+        {40, 700},  {1100, 36}, {481, 321}, {320, 120}, {321, 122}, {2100, 36}}) {
     for (const int depth : {8, 10}) {
       const std::vector<Clip> inputs = MakePair({size, depth, static_cast<Chroma>(index++ / 2 % 4)},
                                                 3, depth == 8 ? Content::kNoise : Content::kScene);
