@@ -8,7 +8,7 @@
 
 namespace vmafd {
 
-// The module is no interface: it serves only the program that it was built with.
+// This may change in any release: the library serves only the vmafc that it was built with.
 struct RemoteModule {
   decltype(&Connect) connect;
   decltype(&ListSessions) list_sessions;

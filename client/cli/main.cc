@@ -95,8 +95,8 @@ void PrepareProcess() {
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(standard, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
-  // On one core, a woken thread that goes ahead of its waker only breaks their work into pieces.
-  // Threads inherit the policy, under which it waits.
+  // On one core, each frame would otherwise cost several switches between threads. Under
+  // SCHED_BATCH, which threads inherit, one that is woken lets the running one go on.
   if (const sched_param plain = {}; UsableCores() == 1 && sched_getscheduler(0) == SCHED_OTHER)
     sched_setscheduler(0, SCHED_BATCH, &plain);
   EndOnSignal();

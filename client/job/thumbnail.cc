@@ -21,6 +21,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr int kColumns = kThumbnailColumns;
 constexpr int kRows = kThumbnailRows;
 constexpr int kLines = kThumbnailLines;
+// How far ahead lines are prefetched.
 constexpr int kBytesAhead = 8192;
 
 constexpr hn::CappedTag<float, 16> kFloats;

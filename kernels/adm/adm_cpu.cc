@@ -205,8 +205,8 @@ HWY_INLINE Mask32 SameDirections(const Coefficients& o, const Coefficients& t, i
   return hn::MaskFromVec(hn::LoadU(kI32, exact));
 }
 
-// 2^30 / divisor, for divisors from 1 to 32768. A float's quotient is a whole number, at most 64
-// too large or small, and its remainder is small enough to be divided without a wrong rounding.
+// 2^30 / divisor rounded down, for divisors from 1 to 32768. Floats give an estimate within 64. Its
+// remainder is then so small that a second division of floats cannot round past a whole number.
 HWY_INLINE I32 Inverses(I32 divisors) {
   const F32 divisor = hn::ConvertTo(kF32, divisors);
   const I32 estimate = hn::ConvertInRangeTo(kI32, hn::Div(hn::Set(kF32, 0x1p30f), divisor));
@@ -420,8 +420,7 @@ void AddMaskedRow(const Geometry& geometry, const Masking& above, const Masking&
     const int count = static_cast<int>(counts[kBand]);
     I64 total = hn::Zero(kI64);
     for (int k = 0; k < count; k += kLanes) {
-      const I32 x =
-          hn::IfThenElseZero(hn::FirstN(kI32, Min(count - k, kLanes)), excesses[kBand].Load(k));
+      const I32 x = FirstLanes(excesses[kBand].Load(k), count - k);
       total = AddCubes(total, MulShift<SquareShift(kScale, kBand)>(x, x), x,
                        geometry.cube_shift[kBand]);
     }

@@ -45,7 +45,6 @@ class Plan final : public Pass {
         peak_(options.Bool("reduced_hbd_peak") ? 255 << (depth_ - 8) : (1 << depth_) - 1) {
     const double min_sse = options.Real("min_sse");
     for (int plane = 0; plane < plane_count_; ++plane) {
-      samples_[plane] = RunsOf(plane).length * RunsOf(plane).count;
       caps_[plane] = min_sse == 0 ? 6 * depth_ + 12 : std::ceil(Decibels(min_sse / samples(plane)));
       if (options.Bool("enable_apsnr")) {
         needs_.aggregates.push_back({absl::StrCat("apsnr_", kPlaneNames[plane]), peak_,
@@ -55,7 +54,10 @@ class Plan final : public Pass {
     if (options.Bool("map")) needs_.maps.push_back({"psnr", format.size});
   }
 
-  double samples(int plane) const { return samples_[plane]; }
+  double samples(int plane) const {
+    const Runs runs = RunsOf(plane);
+    return runs.length * runs.count;
+  }
 
   void Score(int, const SumsWindow& sums, std::span<double> outputs) const override {
     auto output = outputs.begin();
@@ -87,7 +89,6 @@ class Plan final : public Pass {
   int plane_count_;
   bool with_mse_;
   double peak_;
-  std::array<int, 3> samples_{};
   std::array<double, 3> caps_{};
 };
 

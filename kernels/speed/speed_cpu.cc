@@ -51,7 +51,8 @@ void ShrinkRow(const Arguments& arguments, Task task) {
   }
 }
 
-// Detail, which finds the vertical pass of each column once. A task takes a plane.
+// Gives the bits of the kernel Detail, but filters each column once and not for every tap across.
+// A task takes a plane.
 void FindDetail(const Arguments& arguments, Task task) {
   if (arguments.skips(task)) return;
   const int width = arguments.width();
@@ -85,26 +86,20 @@ void Covariance(const Arguments& arguments, Task task) {
   const Size patches = arguments.patches();
   const int count = patches.width * patches.height;
   const float* detail = arguments.detail(arguments.subject(task));
-  // A row of a patch is one vector, whose further lanes the next row overwrites.
+  // Calls `use(row, x, values)` for each vector of a patch. Lanes beyond the patch hold 0.
   const hn::CappedTag<float, 8> tag;
   constexpr int kPiece = hn::MaxLanes(tag);
-  const auto each_piece = [&](const float* corner, auto use) HWY_ATTR {
+  const auto each_piece = [&](int patch, auto use) HWY_ATTR {
+    const float* corner = detail + patch / patches.width * pitch + patch % patches.width;
     HWY_UNROLL(5)
     for (int row = 0; row < kSide; ++row) {
       for (int x = 0; x < kSide; x += kPiece)
         use(row, x, hn::LoadN(tag, corner + row * pitch + x, kSide - x));
     }
   };
-  const float* corner = detail;
-  int column = 0;
-  const auto next_corner = [&] {
-    const float* next = corner + column;
-    if (++column == patches.width) corner += pitch, column = 0;
-    return next;
-  };
   HWY_ALIGN float totals[kSide][8] = {};
   for (int patch = 0; patch < count; ++patch) {
-    each_piece(next_corner(), [&](int row, int x, auto values) HWY_ATTR {
+    each_piece(patch, [&](int row, int x, auto values) HWY_ATTR {
       hn::Store(hn::Load(tag, totals[row] + x) + values, tag, totals[row] + x);
     });
   }
@@ -115,12 +110,12 @@ void Covariance(const Arguments& arguments, Task task) {
   // Several patches at a time, so that the sums stay in registers meanwhile.
   constexpr int kPatches = 8;
   HWY_ALIGN double sums[kOrder][kPadded] = {};
-  corner = detail;
   for (int first = 0; first < count; first += kPatches) {
     const int taken = Min(kPatches, count - first);
     HWY_ALIGN float elements[kPatches][kPadded] = {};
     for (int k = 0; k < taken; ++k) {
-      each_piece(next_corner(), [&](int row, int x, auto values) HWY_ATTR {
+      // Each row overwrites the spare lanes of the one before.
+      each_piece(first + k, [&](int row, int x, auto values) HWY_ATTR {
         hn::StoreU(values, tag, elements[k] + row * kSide + x);
       });
     }

@@ -55,7 +55,7 @@ template <typename Quick, typename Sure = Quick, int kScales = 1>
 struct Comparison {
   using Arguments = ssim::Arguments;
   static constexpr int kTrimmed = Quick::kLength - 1 - 2 * Quick::kReachBack;
-  // As many as one scale gets without asking.
+  // Left alone, the compiler gives the kernel of several scales more registers, and so fewer warps.
   static constexpr int kWarpsAtOnce = kScales == 1 ? 0 : 12;
 
   // The layers are each rendition's scales, which are all cut as the largest is.

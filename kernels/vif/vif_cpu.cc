@@ -215,23 +215,28 @@ HWY_INLINE U32 SignalsAt(const GainLimit& limit, const I32& variances) {
   }
 }
 
-template <bool kWhole>
-HWY_NOINLINE I32 Information(GainLimit limit, const ReferenceBlock* reference,
-                             const RenditionBlock* blocks, int count) {
+// For each lane, the sum over the textured blocks of the logarithms of `value(block, i)`.
+template <typename Value>
+HWY_NOINLINE I32 SumLogs(const ReferenceBlock* reference, int count, Value value) {
   const Logs& logs = Logs::Get();
-  LogSum of_delivered;
-  LogSum of_noises;
-  for (const RenditionBlock* block = blocks; block < blocks + count; ++block, ++reference) {
-    if (!reference->any_textured) continue;
+  LogSum sum;
+  for (int block = 0; block < count; ++block) {
+    if (!reference[block].any_textured) continue;
     HWY_UNROLL(8)
-    for (int i = 0; i < kSums; ++i) {
-      const U32 signal = hn::Min(hn::BitCast(kU32, block->signals[i]),
-                                 SignalsAt<kWhole>(limit, reference->variances[i]));
-      logs.Add(block->noises[i], of_noises);
-      logs.Add(hn::Add(hn::BitCast(kI32, signal), block->noises[i]), of_delivered);
-    }
+    for (int i = 0; i < kSums; ++i) logs.Add(value(block, i), sum);
   }
-  return hn::Sub(of_delivered.Lanes(), of_noises.Lanes());
+  return sum.Lanes();
+}
+
+// SumLogs of what each channel delivers under a gain limit: its signal and its noise.
+template <bool kWhole>
+I32 SumDeliveredLogs(GainLimit limit, const ReferenceBlock* reference, const RenditionBlock* blocks,
+                     int count) {
+  return SumLogs(reference, count, [=](int block, int i) HWY_ATTR {
+    const U32 signal = hn::Min(hn::BitCast(kU32, blocks[block].signals[i]),
+                               SignalsAt<kWhole>(limit, reference[block].variances[i]));
+    return hn::Add(hn::BitCast(kI32, signal), blocks[block].noises[i]);
+  });
 }
 
 HWY_INLINE void AddRendition(const Arguments& arguments, const ReferenceBlock* reference,
@@ -247,12 +252,14 @@ HWY_INLINE void AddRendition(const Arguments& arguments, const ReferenceBlock* r
       totals.flat_sum = AddWidened(totals.flat_sum, hn::Add(flat(i), flat(i + 1)));
   }
   FitChannels(reference, blocks, count);
+  const I32 noise_logs =
+      SumLogs(reference, count, [=](int block, int i) HWY_ATTR { return blocks[block].noises[i]; });
   for (int i = 0; i < arguments.gain_limit_count; ++i) {
     const GainLimit& limit = arguments.gain_limits()[i];
-    totals.num_log[i] =
-        hn::Add(totals.num_log[i],
-                (limit.square.exists() ? Information<true> : Information<false>)(limit, reference,
-                                                                                 blocks, count));
+    const auto sum_delivered =
+        limit.square.exists() ? SumDeliveredLogs<true> : SumDeliveredLogs<false>;
+    const I32 information = hn::Sub(sum_delivered(limit, reference, blocks, count), noise_logs);
+    totals.num_log[i] = hn::Add(totals.num_log[i], information);
   }
 }
 
